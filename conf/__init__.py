@@ -1,0 +1,1 @@
+"""The Hydra config groups, shipped as rl_sweeps.conf."""

@@ -1,0 +1,15 @@
+_target_: rl_sweeps.agents.dnn_vi.DnnVI
+rho: 0.9                # the share of stored episodes in each fit, in (0, 1)
+refit_growth: 1.3       # refit when the data has grown by this factor; 1 is every episode
+T0: 500                 # the T at which the schedules take their anchor values
+epsilon0: 0.2
+epsilon_decay: null     # epsilon = epsilon0 (T/T0)^-decay; null takes the theorem's
+myopia: null            # the K to assume; null takes the env's
+width0: 16
+learning_rate: 0.01
+batch_size: 128
+steps_per_root: 6.0     # a fit to n episodes takes this many Adam steps per sqrt(n),
+min_steps: 40           # and at least this many
+depth0: 3
+nonzeros_per_unit: 24.0 # S of Eq. 4 is this times the width; null is dense
+weight_bound: 4.0       # B of Eq. 4 is this times H; null is unbounded

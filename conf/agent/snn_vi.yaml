@@ -1,0 +1,13 @@
+_target_: rl_sweeps.agents.snn_vi.SnnVI
+rho: 0.9                # the share of stored episodes in each fit, in (0, 1)
+refit_growth: 1.3       # refit when the data has grown by this factor; 1 is every episode
+T0: 500                 # the T at which the schedules take their anchor values
+epsilon0: 0.2
+epsilon_decay: null     # epsilon = epsilon0 (T/T0)^-decay; null takes the theorem's
+myopia: null            # the K to assume; null takes the env's
+width0: 16
+learning_rate: 0.01
+batch_size: 128
+steps_per_root: 6.0     # a fit to n episodes takes this many Adam steps per sqrt(n),
+min_steps: 40           # and at least this many
+path_norm: 1.0          # B of Eq. 3 is this times the env's declared norm; null is unbounded

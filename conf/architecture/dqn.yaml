@@ -1,0 +1,4 @@
+# The size that the paper quotes for DQN.
+_target_: rl_sweeps.agents.architecture.Fixed
+width: 512
+depth: 5

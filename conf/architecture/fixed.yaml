@@ -1,0 +1,3 @@
+_target_: rl_sweeps.agents.architecture.Fixed
+width: 32
+depth: 3                # weight matrices, so 2 is one hidden layer

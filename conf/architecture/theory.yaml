@@ -1,0 +1,3 @@
+# The agent's own theorem, anchored at agent.width0 and agent.depth0.
+_target_: rl_sweeps.agents.architecture.Theory
+max_width: 512

@@ -1,0 +1,21 @@
+defaults:
+  - _self_
+  - agent: dnn_vi
+  - env: besov
+  - architecture: theory
+  - seeds: few
+  - launcher: local
+  - experiment: null
+
+T: 2000                 # episodes, for online agents
+samples: null           # oracle calls in all, for oracle agents
+accuracy: null          # instead of samples: find the samples needed for this error
+ladder:                 # the budgets that accuracy= tries
+  first: null           # null: 1/(1-gamma) sweeps of the state-action pairs
+  cap: null             # null: by the env; at most 1e9 if run sample by sample
+  ratio: 2
+device: auto            # auto, cpu or cuda
+memory_gb: 8            # the most that one job may need
+checkpoint_minutes: 5
+out: null               # null: under outputs/, named after the command
+dry_run: false          # print the plan and compute nothing

@@ -1,0 +1,7 @@
+_target_: rl_sweeps.envs.garnet.Garnet
+H: 5                    # for online agents
+gamma: 0.9              # for oracle agents
+states: 20
+actions: 4
+branching: null         # next states a pair; null: 5, or all if there are fewer
+instance: 0             # which random instance; every seed plays the same one

@@ -1,0 +1,112 @@
+"""How a network's width and depth follow T: the options of the `architecture` group.
+
+Depth counts weight matrices, as in the paper: a depth of 2 has one hidden layer.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from rl_sweeps.core.settings import Count, Integer, Real, Settings
+from rl_sweeps.theory.schedules import anchored, budget_depth, budget_width
+
+Width = Annotated[Integer, Field(ge=2, le=10**6)]
+Depth = Annotated[Integer, Field(ge=2, le=100)]
+
+MIN_WIDTH = 4
+MIN_DEPTH = 2
+MAX_DEPTH = 100
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What an agent's theorem asks for: width ~ T^exponent log(T)^log_power, depth ~ the log."""
+
+    exponent: float
+    log_power: float
+    T0: int
+    width: int
+    """At T0, as is `depth`."""
+    depth: int
+    unit_parameters: int | None = None
+    """For a two-layer agent, whose size is linear in its width: the parameters of one unit."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int
+    depth: int
+    notes: tuple[str, ...] = ()
+
+
+def within_limits(name: str, value: float, floor: int, cap: int) -> tuple[int, tuple[str, ...]]:
+    """`value` rounded into [floor, cap], and a note if it hit either."""
+    rounded = round(value)
+    if rounded < floor:
+        return floor, (f"{name} is held at its floor of {floor}",)
+    if rounded > cap:
+        return cap, (f"{name} is held at its cap of {cap}",)
+    return rounded, ()
+
+
+class Architecture(Settings):
+    @abstractmethod
+    def shape(self, T: int, growth: Growth) -> Shape: ...
+
+
+class _Scaled(Architecture):
+    max_width: Annotated[Integer, Field(ge=MIN_WIDTH, le=10**6)] = 512
+
+    def _limited(self, width: float, depth: float) -> Shape:
+        units, width_notes = within_limits("width", width, MIN_WIDTH, self.max_width)
+        layers, depth_notes = within_limits("depth", depth, MIN_DEPTH, MAX_DEPTH)
+        return Shape(units, layers, width_notes + depth_notes)
+
+
+class Theory(_Scaled):
+    """The agent's own theorem."""
+
+    def shape(self, T: int, growth: Growth) -> Shape:
+        return self._limited(
+            anchored(growth.width, T, growth.T0, growth.exponent, growth.log_power),
+            anchored(growth.depth, T, growth.T0, 0, growth.log_power),
+        )
+
+
+class Power(_Scaled):
+    """Width ~ T^exponent from the agent's anchor, at the depth of that anchor."""
+
+    exponent: Annotated[Real, Field(ge=0, le=2)] = 0.5
+
+    def shape(self, T: int, growth: Growth) -> Shape:
+        return self._limited(anchored(growth.width, T, growth.T0, self.exponent), growth.depth)
+
+
+class Budget(_Scaled):
+    """Section 5's split of N = width^2 depth parameters, in which width / depth = T^w.
+
+    Where the depth is given, or the split asks for less than 2, the width takes the rest.
+    """
+
+    parameters: Annotated[Count, Field(le=10**12)] = 4096
+    depth: Depth | None = None
+
+    def shape(self, T: int, growth: Growth) -> Shape:
+        if growth.unit_parameters:
+            return self._limited(self.parameters / growth.unit_parameters, 2)
+        depth = self.depth or budget_depth(self.parameters, T, growth.exponent)
+        if self.depth or depth < MIN_DEPTH:
+            return self._limited((self.parameters / max(depth, MIN_DEPTH)) ** 0.5, depth)
+        return self._limited(budget_width(self.parameters, T, growth.exponent), depth)
+
+
+class Fixed(Architecture):
+    """The same network at every T."""
+
+    width: Width = 32
+    depth: Depth = 3
+
+    def shape(self, T: int, growth: Growth) -> Shape:
+        return Shape(self.width, self.depth)

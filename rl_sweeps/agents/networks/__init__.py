@@ -1,0 +1,1 @@
+"""Batched ReLU networks and their training. Only this package imports torch."""

@@ -1,0 +1,1 @@
+"""Step sizes, loop lengths and kernels that the oracle agents share."""

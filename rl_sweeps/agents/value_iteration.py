@@ -1,0 +1,80 @@
+"""Algorithm 1 of Liu, Viano and Cevher (2022): value iteration under epsilon-greedy exploration.
+
+DNN-VI and SNN-VI are this algorithm on two function classes. Line numbers are the paper's. Lines
+4 and 13 to 16, which play an episode, are in `rl_sweeps.measure.regret`.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from rl_sweeps.agents.online import Episodes, Learner, OnlineTask
+from rl_sweeps.agents.replay import Replay
+from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.checkpoint import Checkpoint, State
+from rl_sweeps.core.streams import Generators
+from rl_sweeps.theory.schedules import refit_points, replay_size
+
+
+class Regressor(Protocol):
+    """A function of (state, action) for each seed. Arrays start with the axes [seeds, n]."""
+
+    def fit(
+        self, states: States, actions: Ints, targets: Floats, checkpoint: Checkpoint
+    ) -> None: ...
+
+    def predict(self, states: States) -> Floats: ...
+
+    def state(self) -> State: ...
+
+
+class ValueIteration(Learner):
+    def __init__(
+        self,
+        task: OnlineTask,
+        q_functions: Sequence[Regressor],
+        epsilon: float,
+        rho: float,
+        refit_growth: float,
+        rngs: Generators,
+    ) -> None:
+        self.q_functions = q_functions
+        self.epsilon = epsilon
+        self._H = task.facts.H
+        self._rho = rho
+        self._rngs = rngs
+        self._refits = [*refit_points(task.T, refit_growth), task.T]
+        self._replay = Replay(task.facts, len(rngs), task.T)  # line 2
+
+    def update(self, checkpoint: Checkpoint) -> int:
+        played = len(self._replay)
+        if played:
+            batch = self._replay.sample(replay_size(played + 1, self._rho), self._rngs)  # 6, 19
+            for fitted in checkpoint.loop(self._H, batch):
+                h = self._H - 1 - fitted  # line 7
+                states, actions, targets = self._replay.step(h, batch)
+                if h + 1 < self._H:  # line 5
+                    next_states, _, _ = self._replay.step(h + 1, batch)
+                    targets += self.q_values(h + 1, next_states).max(axis=2)  # line 9
+                self.q_functions[h].fit(states, actions, targets, checkpoint)  # line 8
+        return self._refits[bisect_right(self._refits, played)] - played
+
+    def q_values(self, h: int, states: States) -> Floats:
+        # Clipped here and not in the loss, where it would leave no gradient.
+        return np.clip(self.q_functions[h].predict(states), 0, self._H)
+
+    def greedy_policy(self, h: int, states: States) -> Floats:  # line 12
+        """Ties share the probability. A fresh network is zero, so the first play is uniform."""
+        q = self.q_values(h, states)
+        best = q == q.max(axis=2, keepdims=True)
+        with np.errstate(invalid="ignore"):  # A diverged seed has no best action: NaN marks it.
+            return np.asarray(best / best.sum(axis=2, keepdims=True))
+
+    def observe(self, episodes: Episodes) -> None:  # line 18
+        self._replay.add(episodes)
+
+    def state(self) -> State:
+        networks = (item for q in self.q_functions for item in q.state())
+        return (*self._rngs, *self._replay.state(), *networks)

@@ -1,0 +1,56 @@
+"""The samples needed: where the mean error over seeds crosses the accuracy for good."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rl_sweeps.analysis.slopes import Estimate, Points
+from rl_sweeps.core.arrays import Floats
+
+
+def crossing(budgets: Floats, errors: Floats, accuracy: float) -> float:
+    """Interpolated on log scales after the last rung that misses. NaN if no two rungs bracket it."""
+    missed = np.flatnonzero(errors > accuracy)
+    if not len(missed) or missed[-1] == len(budgets) - 1:
+        return math.nan
+    (low, high), (above, below) = budgets[missed[-1] :][:2], errors[missed[-1] :][:2]
+    share = math.log(above / accuracy) / math.log(above / below) if below > 0 else 1.0
+    return float(low * (high / low) ** share)
+
+
+@dataclass(frozen=True)
+class Needed:
+    """The crossing of one ladder, found again with each seed left out."""
+
+    errors: Points
+    accuracy: float
+
+    @property
+    def samples(self) -> float:
+        return crossing(self.errors.x, self.errors.y, self.accuracy)
+
+    @property
+    def leave_one_out(self) -> Floats:
+        rows = self.errors.leave_one_out
+        return np.array([crossing(self.errors.x, row, self.accuracy) for row in rows])
+
+    def estimate(self) -> Estimate:
+        one = Points(
+            np.ones(1), np.array([self.samples]), self.leave_one_out[:, None], self.errors.seeds
+        )
+        return one.estimates()[0]
+
+    @property
+    def censored(self) -> str | None:
+        """Why there is no crossing, and the override that would find it."""
+        if not math.isnan(self.samples):
+            return None
+        if not self.errors.seeds:
+            return "its runs are not finished"
+        first, last = self.errors.x[[0, -1]]
+        if self.errors.y[-1] > self.accuracy:
+            return f"not reached by {last:.3g} samples (extend with ladder.cap={min(1e18, 16 * last):.2g})"
+        return (
+            f"already met at {first:.3g} samples, the first rung (lower accuracy or ladder.first)"
+        )

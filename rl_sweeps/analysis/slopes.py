@@ -1,0 +1,107 @@
+"""Log-log slopes with delete-one-seed jackknife intervals.
+
+The seed is the unit of replication. Points that share a seed are dependent, so a regression's own
+standard error would be far too small. The interval covers seed noise only, not curvature.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from rl_sweeps.core.arrays import Floats
+
+CONFIDENCE = 0.95
+MIN_POINTS = 3
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its interval, whose ends are NaN where there is none."""
+
+    value: float
+    low: float = np.nan
+    high: float = np.nan
+
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
+
+def jackknife(value: float, leave_one_out: Floats) -> Estimate:
+    """`value` with a t interval, from its recomputation without each seed in turn."""
+    n = len(leave_one_out)
+    if n < 2 or not np.isfinite(leave_one_out).all():
+        return Estimate(float(value))
+    half_width = stdtrit(n - 1, (1 + CONFIDENCE) / 2) * np.sqrt((n - 1) * leave_one_out.var())
+    return Estimate(float(value), float(value - half_width), float(value + half_width))
+
+
+def leave_one_out_means(by_seed: Floats) -> Floats:
+    """Row i is the mean of the other rows. No subtraction, so a mean of zeros is exactly zero."""
+    if len(by_seed) < 2:
+        return by_seed[:0]
+    zero = np.zeros_like(by_seed[:1])
+    before = np.concatenate([zero, by_seed[:-1]]).cumsum(axis=0)
+    after = np.concatenate([zero, by_seed[:0:-1]]).cumsum(axis=0)[::-1]
+    return np.asarray((before + after) / (len(by_seed) - 1))
+
+
+@dataclass(frozen=True)
+class Points:
+    """Estimates of y at increasing x, and the same with each seed left out."""
+
+    x: Floats  # [points]
+    y: Floats  # [points]
+    leave_one_out: Floats  # [seeds, points]; no rows if there is one seed
+    seeds: int
+
+    @classmethod
+    def from_seeds(cls, x: Floats, by_seed: Floats) -> Self:
+        """y is the mean of `by_seed` [seeds, points]."""
+        y = by_seed.mean(axis=0) if len(by_seed) else np.full(len(x), np.nan)
+        return cls(np.asarray(x, dtype=np.float64), y, leave_one_out_means(by_seed), len(by_seed))
+
+    def _contrast(self, weights: Floats) -> Estimate:
+        """A weighted sum of log y. Every slope here is one."""
+        used = weights != 0
+        with np.errstate(divide="ignore", invalid="ignore"):
+            value = np.log(self.y[used]) @ weights[used]
+            others = np.log(self.leave_one_out[:, used]) @ weights[used]
+        return jackknife(value, others) if np.isfinite(value) else Estimate(np.nan)
+
+    def _slope_weights(self, part: slice) -> Floats:
+        centred = np.log(self.x[part]) - np.log(self.x[part]).mean()
+        weights = np.zeros(len(self.x))
+        weights[part] = centred / (centred @ centred)
+        return weights
+
+    def slope(self) -> Estimate:
+        """Least squares of log y on log x. NaN under three points, or if some y is zero."""
+        if len(self.x) < MIN_POINTS or not (self.y > 0).all():
+            return Estimate(np.nan)
+        return self._contrast(self._slope_weights(slice(None)))
+
+    def halves(self) -> tuple[Estimate, Estimate, Estimate]:
+        """The slope on each half of the points, and the second less the first."""
+        count = len(self.x)
+        if count < MIN_POINTS:
+            return Estimate(np.nan), Estimate(np.nan), Estimate(np.nan)
+        first = self._slope_weights(slice((count + 1) // 2))
+        second = self._slope_weights(slice(count // 2, None))
+        return self._contrast(first), self._contrast(second), self._contrast(second - first)
+
+    def local_slopes(self) -> list[Estimate]:
+        """Between each point and the next."""
+        return [
+            self._contrast(self._slope_weights(slice(i, i + 2))) for i in range(len(self.x) - 1)
+        ]
+
+    def estimates(self) -> list[Estimate]:
+        """Each y with its interval, made on the log scale so that it stays positive."""
+        logs = (self._contrast(1.0 * (np.arange(len(self.x)) == i)) for i in range(len(self.x)))
+        return [
+            Estimate(float(y), float(np.exp(log.low)), float(np.exp(log.high)))
+            for y, log in zip(self.y, logs, strict=True)
+        ]

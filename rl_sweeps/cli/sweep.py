@@ -1,0 +1,72 @@
+"""The default command: plan a sweep, run what is missing, and report."""
+
+from argparse import Namespace
+
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+
+from rl_sweeps.cli.folder import finish
+from rl_sweeps.cli.main import INTERRUPTED
+from rl_sweeps.cli.preview import print_cells, print_plan
+from rl_sweeps.cli.progress import ProgressBar
+from rl_sweeps.core.errors import InputError
+from rl_sweeps.report.terminal import plain_console
+from rl_sweeps.sweep.checkpoints import Stopped
+from rl_sweeps.sweep.compose import CONFIG_NAME, Composer
+from rl_sweeps.sweep.config import LocalLauncher
+from rl_sweeps.sweep.jobs import missing_jobs
+from rl_sweeps.sweep.local import run_locally
+from rl_sweeps.sweep.plan import Plan
+from rl_sweeps.sweep.planner import make_plan
+from rl_sweeps.sweep.store import Store
+
+
+def _show_config(arguments: Namespace) -> None:
+    composer = Composer(arguments.config_dir)
+    if arguments.cfg == "job":
+        points = composer.points(arguments.overrides)
+        print(f"# the first of {len(points)} configurations\n" * (len(points) > 1), end="")
+        print(OmegaConf.to_yaml(points[0].config), end="")
+        return
+    try:
+        if arguments.cfg:
+            composer.hydra.show_cfg(CONFIG_NAME, arguments.overrides, arguments.cfg, None, False)
+        else:
+            composer.hydra.shell_completion(CONFIG_NAME, arguments.overrides)
+    except (HydraException, ValueError) as error:
+        raise InputError(str(error)) from None
+
+
+def launch(store: Store, plan: Plan) -> int:
+    """Make `plan` the folder's current one and compute its missing runs."""
+    console = plain_console(stderr=True)
+    with store.locked(lambda: console.print(f"waiting for another command on {store.folder}")):
+        survey = store.survey(plan)
+        jobs = missing_jobs(plan, survey.done)
+        print_plan(plain_console(), plan, survey, jobs)
+        name = store.freeze(plan)
+        store.clear_for_retry(survey)
+        try:
+            with ProgressBar(console, jobs) as bar:
+                if jobs:
+                    run_locally(store, name, jobs, LocalLauncher.parse(plan.launcher), bar)
+        except Stopped:
+            console.print("Stopped. The same command goes on from here.")
+            return INTERRUPTED
+        return finish(store.folder, bar.failures)
+
+
+def sweep(arguments: Namespace) -> int:
+    if arguments.cfg or arguments.shell_completion:
+        _show_config(arguments)
+        return 0
+    request = make_plan(arguments.overrides, arguments.config_dir)
+    store = Store(request.folder)
+    if not request.dry_run:
+        return launch(store, request.plan)
+    store.check()
+    console, survey = plain_console(), store.survey(request.plan)
+    print_cells(console, request.plan)
+    print_plan(console, request.plan, survey, missing_jobs(request.plan, survey.done))
+    console.print(f"Dry run: nothing was computed or written to {request.folder}")
+    return 0

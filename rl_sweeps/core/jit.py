@@ -1,0 +1,43 @@
+"""Numba compilation with a cache that is safe on a disk shared by unlike machines."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import binding
+from numba.core import config
+from platformdirs import user_cache_path
+
+from rl_sweeps.core.source import source_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def cache_folder(root: Path, module: str) -> Path:
+    """One folder per processor, Numba version and state of the code.
+
+    Numba's own index is not locked, so two processor types that fill one folder can swap
+    their machine code. Nor does Numba notice an edit to a function inlined from another file.
+    """
+    processor = binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()
+    key = f"{processor} {numba.__version__} {source_digest(module)}"
+    return root / hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+def compiled(function: Function) -> Function:
+    """A kernel called from Python. Call it with one signature only: see `cache_folder`."""
+    settings: Any = config
+    chosen = settings.CACHE_DIR
+    root = Path(chosen) if chosen else user_cache_path("rl-sweeps")
+    settings.CACHE_DIR = str(cache_folder(root, function.__module__))
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    finally:
+        settings.CACHE_DIR = chosen
+
+
+def inlined(function: Function) -> Function:
+    """A helper called from kernels."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

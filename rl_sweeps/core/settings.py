@@ -1,0 +1,74 @@
+"""Checked, immutable settings: the base of every env, agent and architecture."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from rl_sweeps.core.errors import InputError, unknown
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+# 1e4 is an Integer and 10.5 is not.
+Integer = Annotated[int, BeforeValidator(_not_a_flag)]
+Real = Annotated[float, BeforeValidator(_not_a_flag)]
+Count = Annotated[Integer, Field(ge=1)]
+Seed = Annotated[Integer, Field(ge=0, lt=2**32)]
+Positive = Annotated[Real, Field(gt=0)]
+NonNegative = Annotated[Real, Field(ge=0)]
+
+_BOUND_SYMBOLS = {
+    "minimum": ">=",
+    "exclusiveMinimum": ">",
+    "maximum": "<=",
+    "exclusiveMaximum": "<",
+}
+_TYPE_NAMES = {
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "string": "text",
+    "object": "a mapping such as {key:value}",
+    "array": "a list",
+    "null": "null",
+}
+
+
+def _valid_values(schema: Mapping[str, Any]) -> str:
+    """A field's JSON schema in words, such as 'a number > 0 and < 1'."""
+    if "anyOf" in schema:
+        return ", or ".join(map(_valid_values, schema["anyOf"]))
+    if "enum" in schema or "const" in schema:
+        return " or ".join(schema.get("enum") or [schema["const"]])
+    # Constraints that follow a validator keep pydantic's own names.
+    names = _BOUND_SYMBOLS | {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
+    bounds = [f"{symbol} {schema[name]:,}" for name, symbol in names.items() if name in schema]
+    bounds.sort(key=lambda bound: bound.startswith("<"))
+    return f"{_TYPE_NAMES[schema['type']]} {' and '.join(bounds)}".strip()
+
+
+class Settings(BaseModel):
+    """Fields are the keys of a config group. A check across fields raises `InputError`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], group: str = "") -> Self:
+        """Check `values`; an error names the dotted key and what it accepts."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            prefix = f"{group}." if group else ""
+            if name not in cls.model_fields:
+                raise unknown(
+                    "key", prefix + name, (prefix + f for f in cls.model_fields)
+                ) from None
+            valid = _valid_values(cls.model_json_schema()["properties"][name])
+            given = f"={values[name]} is not valid" if name in values else " is not set"
+            raise InputError(f"{prefix}{name}{given}: it must be {valid}") from None

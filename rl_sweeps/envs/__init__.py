@@ -1,0 +1,1 @@
+"""Problems, each with its exact solution."""

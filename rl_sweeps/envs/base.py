@@ -1,0 +1,66 @@
+"""The interface that online agents are measured on."""
+
+from abc import ABC, abstractmethod
+from typing import Annotated
+
+from pydantic import Field
+
+from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.settings import Integer, Settings
+
+# Rewards are deterministic, so an episode of one step would hold no noise to learn from.
+EpisodeLength = Annotated[Integer, Field(ge=2, le=1000)]
+
+
+class EpisodicProblem(ABC):
+    """An episodic MDP with rewards in [0, 1] and a known Q*. Steps h count from 0.
+
+    Sampling is a pure function of uniform draws [n, noise_size], which the caller supplies.
+    """
+
+    noise_size: int
+    nodes: States
+    """The states at which `backup` needs a value function."""
+    reward_unit: float = 1.0
+    """A reward difference of 1 here, in the env's own units."""
+
+    @abstractmethod
+    def start(self, noise: Floats) -> States:
+        """Initial states."""
+
+    @abstractmethod
+    def step(self, states: States, actions: Ints, noise: Floats) -> tuple[Floats, States]:
+        """Rewards [n] and next states."""
+
+    @abstractmethod
+    def backup(self, states: States, values: Floats) -> Floats:
+        """The Bellman image r + P V at `states`, [n, actions], of V's `values` on `nodes`."""
+
+    @abstractmethod
+    def q_star(self, h: int, states: States) -> Floats:
+        """Q*_h at `states`, [n, actions]."""
+
+
+class Env(Settings):
+    """The settings of a problem: the keys of the `env` group."""
+
+    def input_digest(self) -> str:
+        """A digest of whatever defines the problem beyond these settings and this code."""
+        return ""
+
+    def memory(self) -> float:
+        """Roughly the most bytes that building and solving it takes."""
+        return 0.0
+
+
+class EpisodicEnv(Env):
+    """An env that online agents can play."""
+
+    H: EpisodeLength
+
+    @abstractmethod
+    def episodic_facts(self) -> EpisodicFacts: ...
+
+    @abstractmethod
+    def episodic(self) -> EpisodicProblem: ...

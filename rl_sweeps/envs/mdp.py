@@ -1,0 +1,66 @@
+"""A finite MDP as sparse arrays."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from rl_sweeps.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class FiniteMDP:
+    """Pair (s, a) is row s * actions + a of `transitions`. Memory follows its non-zeros."""
+
+    transitions: csr_array  # [states * actions, states]
+    rewards: Floats  # [states, actions]: means, in the env's own units
+    start: Floats  # [states]
+    added_states: int = 0
+    """How many states at the end are not the user's own, such as a sink."""
+
+    @classmethod
+    def from_entries(
+        cls,
+        pairs: ArrayLike,
+        next_states: ArrayLike,
+        probabilities: ArrayLike,
+        rewards: Floats,
+        start: Floats,
+        added_states: int = 0,
+    ) -> Self:
+        """Repeated entries add up, and rounding in the row sums is divided out."""
+        transitions = csr_array(
+            (np.asarray(probabilities, dtype=np.float64), (pairs, next_states)),
+            shape=(rewards.size, len(rewards)),
+        )
+        transitions.sum_duplicates()
+        transitions.eliminate_zeros()
+        transitions.data /= np.repeat(transitions.sum(axis=1), np.diff(transitions.indptr))
+        return cls(transitions, rewards, start, added_states)
+
+    @property
+    def states(self) -> int:
+        return int(self.rewards.shape[0])
+
+    @property
+    def actions(self) -> int:
+        return int(self.rewards.shape[1])
+
+    def expected(self, values: Floats) -> Floats:
+        """(P V)(s, a), [states, actions]."""
+        return np.asarray(self.transitions @ values).reshape(self.rewards.shape)
+
+    def digest(self) -> str:
+        table = self.transitions
+        digest = hashlib.sha256()
+        for array in (table.indptr, table.indices, table.data, self.rewards, self.start):
+            digest.update(np.asarray(array, dtype="<f8").tobytes())
+        return digest.hexdigest()
+
+
+def starting_in(state: int, states: int) -> Floats:
+    """The start distribution that always gives `state`."""
+    return 1.0 * (np.arange(states) == state)

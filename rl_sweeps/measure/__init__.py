@@ -1,0 +1,1 @@
+"""Runs an agent on an env and scores it."""

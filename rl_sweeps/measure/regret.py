@@ -1,0 +1,139 @@
+"""Plays an online agent and measures its true regret.
+
+With gap_h(s, a) = V*_h(s) - Q*_h(s, a), each visited state adds the mean gap under the policy
+being played. By the performance difference lemma the sum's expectation is the paper's Regret(T).
+Unlike V* minus sampled returns it is never negative and has little noise. It has two parts:
+
+    regret_explore = epsilon       * the mean gap over actions
+    regret_greedy  = (1 - epsilon) * the greedy policy's gap
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rl_sweeps.agents.online import Episodes, Learner, OnlineTask
+from rl_sweeps.core.arrays import Floats, States
+from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.streams import Purpose, streams
+from rl_sweeps.envs.base import EpisodicProblem
+from rl_sweeps.measure.result import Result
+from rl_sweeps.measure.td_error import td_errors
+
+CURVE_POINTS = 200
+# Both bound memory. Past TD_EPISODES, the TD error is taken over evenly spaced episodes.
+STEPS_AT_ONCE = 16384
+TD_EPISODES = 16384
+
+
+def scoring_bytes(facts: EpisodicFacts, T: int) -> float:
+    """The memory that scoring takes for one seed, beside the agent's own."""
+    state = 1 if facts.finite else facts.d
+    steps = min(T, TD_EPISODES) * facts.H + 4 * STEPS_AT_ONCE
+    nodes = facts.d if facts.finite else 2**16
+    return 8.0 * (steps * (state + 2) + 3 * nodes * facts.actions)
+
+
+class Game:
+    """Plays batches of episodes for several seeds. No draw depends on how they are batched."""
+
+    def __init__(self, problem: EpisodicProblem, H: int, seeds: Sequence[int]) -> None:
+        self._problem, self._H = problem, H
+        self._transition_rngs = streams(seeds, Purpose.TRANSITIONS)
+        self._action_rngs = streams(seeds, Purpose.ACTIONS)
+        self.state = *self._transition_rngs, *self._action_rngs
+
+    def play(self, learner: Learner, n: int) -> tuple[Episodes, Floats]:
+        """n episodes a seed, and their greedy and exploration regrets [seeds, n, 2]."""
+        problem, H, seeds = self._problem, self._H, len(self._action_rngs)
+        noise = np.concatenate(
+            [rng.random((n, H + 1, problem.noise_size)) for rng in self._transition_rngs]
+        )
+        coins = np.concatenate([rng.random((n, H, 1)) for rng in self._action_rngs])
+        regrets = np.zeros((seeds * n, 2))
+        steps = []
+        states = problem.start(noise[:, 0])
+        for h in range(H):
+            q_star = problem.q_star(h, states)
+            gaps = q_star.max(axis=1, keepdims=True) - q_star
+            greedy = learner.greedy_policy(h, states.reshape(seeds, n, *states.shape[1:]))
+            greedy = (1 - learner.epsilon) * greedy.reshape(gaps.shape)
+            regrets[:, 0] += (greedy * gaps).sum(axis=1)
+            regrets[:, 1] += learner.epsilon * gaps.mean(axis=1)
+            policy = greedy + learner.epsilon / gaps.shape[1]
+            actions = (policy[:, :-1].cumsum(axis=1) <= coins[:, h]).sum(axis=1)
+            rewards, next_states = problem.step(states, actions, noise[:, h + 1])
+            steps.append((states, actions, rewards))
+            states = next_states
+        parts = (np.stack(part) for part in zip(*steps, strict=True))
+        episodes = Episodes(*(part.reshape(H, seeds, n, *part.shape[2:]) for part in parts))
+        return episodes, problem.reward_unit * regrets.reshape(seeds, n, 2)
+
+
+class Record:
+    """Cumulative regret at log-spaced episodes, and the visited pairs for the TD error."""
+
+    def __init__(self, facts: EpisodicFacts, T: int, seeds: int) -> None:
+        self._marks = np.unique(np.geomspace(1, T, CURVE_POINTS).round().astype(np.int64))
+        self._stride = -(-T // TD_EPISODES)
+        shape = (facts.H, seeds, -(-T // self._stride))
+        self.states: States = np.zeros(shape, int) if facts.finite else np.zeros((*shape, facts.d))
+        self.actions = np.zeros(shape, int)
+        self._totals = np.zeros((seeds, 1, 2))
+        self._curves = np.zeros((seeds, len(self._marks), 2))
+        self.state = self.states, self.actions, self._totals, self._curves
+
+    def add(self, played: int, episodes: Episodes, regrets: Floats) -> None:
+        """Note the episodes that follow the first `played`."""
+        end = played + regrets.shape[1]
+        running = np.concatenate([self._totals, regrets], axis=1).cumsum(axis=1)
+        self._totals[:] = running[:, -1:]
+        reached = (self._marks > played) & (self._marks <= end)
+        self._curves[:, reached] = running[:, self._marks[reached] - played]
+        kept = slice(-played % self._stride, None, self._stride)
+        slots = slice(-(-played // self._stride), -(-end // self._stride))
+        self.states[:, :, slots] = episodes.states[:, :, kept]
+        self.actions[:, :, slots] = episodes.actions[:, :, kept]
+
+    def result(self, index: int, td_error: float | None) -> Result:
+        greedy, explore = self._curves[index].T
+        curve = {"regret": greedy + explore, "regret_greedy": greedy, "regret_explore": explore}
+        measures = {name: float(values[-1]) for name, values in curve.items()}
+        if td_error is not None:
+            measures["td_error"] = td_error
+        return Result(
+            measures, {k: v.tolist() for k, v in {"episode": self._marks, **curve}.items()}
+        )
+
+
+def measure_regret(
+    learner: Learner,
+    problem: EpisodicProblem,
+    task: OnlineTask,
+    seeds: Sequence[int],
+    checkpoint: Checkpoint,
+) -> list[Result]:
+    """Play `task.T` episodes, all seeds as one batch. Results are in the env's own units."""
+    game, record = Game(problem, task.facts.H, seeds), Record(task.facts, task.T, len(seeds))
+    played, next_update = np.array(0), np.array(0)
+    own_state = learner.state()
+    checkpoint.complete = own_state is not None
+    state = played, next_update, *game.state, *record.state, *(own_state or ())
+    for _ in checkpoint.loop(task.T, *state):
+        if played == next_update:
+            fixed_for = learner.update(checkpoint)
+            if fixed_for < 1:
+                raise ValueError(f"update() returned {fixed_for}: it must return at least 1")
+            next_update[...] = min(task.T, played + fixed_for)
+        n = min(int(next_update - played), STEPS_AT_ONCE // task.facts.H)
+        episodes, regrets = game.play(learner, n)
+        learner.observe(episodes)
+        record.add(int(played), episodes, regrets)
+        played += n
+        if played == task.T:
+            break
+    errors = td_errors(problem, learner, record.states, record.actions)
+    return [
+        record.result(i, None if errors is None else float(errors[i])) for i in range(len(seeds))
+    ]

@@ -1,0 +1,104 @@
+"""What a chart shows, apart from how it is drawn."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rl_sweeps.report.wording import amount
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+INK = "#222222"
+_MAX_TICKS = 7
+_MARGIN = 0.06
+
+Style = Literal["points", "seeds", "line", "dashed", "dotted", "ticks"]
+
+
+@dataclass(frozen=True)
+class Trace:
+    style: Style
+    x: Sequence[float]
+    y: Sequence[float]
+    colour: str = PALETTE[0]
+    label: str = ""
+    intervals: Sequence[tuple[float, float]] = ()
+    """Each point's, along y; or along x if `sideways`."""
+    sideways: bool = False
+    marker: int = 0
+    """Shapes differ too, for print in grey."""
+
+    def segments(self) -> list[tuple[float, float, float, float]]:
+        """Each interval as (x0, y0, x1, y1)."""
+        points = zip(self.x, self.y, self.intervals, strict=False)
+        return [
+            (low, y, high, y) if self.sideways else (x, low, x, high)
+            for x, y, (low, high) in points
+            if math.isfinite(low + high)
+        ]
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    log: bool
+    ticks: list[tuple[float, str]]
+
+    def shows(self, value: float) -> bool:
+        return math.isfinite(value) and (value > 0 or not self.log)
+
+    def fraction(self, value: float) -> float:
+        if self.log:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+
+def _linear_ticks(low: float, high: float) -> list[float]:
+    decade = 10.0 ** math.floor(math.log10((high - low) / _MAX_TICKS))
+    step = next(m * decade for m in (1, 2, 5, 10) if (high - low) / (m * decade) < _MAX_TICKS)
+    return [round(k * step, 12) for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for steps in ((1,), (1, 3), (1, 2, 5)):
+        ticks = [
+            m * 10.0**power for power in powers for m in steps if low <= m * 10.0**power <= high
+        ]
+        if len(ticks) >= 4 or (len(steps) == 3 and len(ticks) == 3):
+            return ticks[:: math.ceil(len(ticks) / _MAX_TICKS)]
+    return _linear_ticks(low, high)
+
+
+def fit_scale(values: Iterable[float], log: bool) -> Scale:
+    shown = [v for v in values if math.isfinite(v) and (v > 0 or not log)] or [1.0]
+    low, high = (math.log(v) if log else v for v in (min(shown), max(shown)))
+    margin = max(_MARGIN * (high - low), 0.03)
+    low, high = (math.exp(v) if log else v for v in (low - margin, high + margin))
+    ticks = _log_ticks(low, high) if log else _linear_ticks(low, high)
+    return Scale(low, high, log, [(tick, amount(tick)) for tick in ticks])
+
+
+@dataclass(frozen=True)
+class Chart:
+    key: str
+    """Tells it from the other charts of its series."""
+    title: str
+    x_label: str
+    y_label: str
+    traces: Sequence[Trace]
+    log_x: bool = True
+    log_y: bool = True
+    rows: Sequence[str] = ()
+    """If given, y = -i is a row with this caption, and there is no y axis."""
+
+    def scales(self) -> tuple[Scale, Scale]:
+        xs = [x for trace in self.traces for x in trace.x]
+        ys = [y for trace in self.traces for y in trace.y]
+        for x0, y0, x1, y1 in (segment for trace in self.traces for segment in trace.segments()):
+            xs += x0, x1
+            ys += y0, y1
+        rows = Scale(0.6 - len(self.rows), 0.8, False, [])
+        return fit_scale(xs, self.log_x), rows if self.rows else fit_scale(ys, self.log_y)

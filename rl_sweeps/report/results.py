@@ -1,0 +1,37 @@
+"""All that a sweep's folder says about its current plan."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from rl_sweeps.analysis.finding import Finding
+from rl_sweeps.analysis.series import Ladder, Series, analyse
+from rl_sweeps.core.records import Run, RunKey
+from rl_sweeps.sweep.plan import Plan
+from rl_sweeps.sweep.store import Store, Survey
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    plan: Plan
+    survey: Survey
+    runs: dict[RunKey, Run]
+    series: list[Series]
+    ladders: list[Ladder]
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """It goes by the stored identities, so it needs none of the code that made the runs."""
+        store = Store(folder)
+        plan = store.plan()
+        survey = store.survey(plan)
+        runs = {key: store.run(key) for key in survey.done}
+        return cls(folder, plan, survey, runs, *analyse(plan.cells, runs))
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for series in self.series for finding in series.findings]
+
+    def status(self, key: RunKey) -> str:
+        return "done" if key in self.runs else "failed" if key in self.survey.failed else "pending"

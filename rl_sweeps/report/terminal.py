@@ -1,0 +1,65 @@
+"""The slope table, as the terminal shows it."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from rl_sweeps.analysis.finding import Finding
+from rl_sweeps.analysis.series import Ladder, grouped
+from rl_sweeps.core.records import describe
+from rl_sweeps.report.wording import amount, exponent, interval
+
+_HEADINGS = ("measure", "in", "slope", "95% interval", "theory", "verdict", "notes")
+_RIGHT_ALIGNED = {"slope", "95% interval", "theory"}
+
+
+def plain_console(stderr: bool = False) -> Console:
+    """Users' text is never read as markup, and long lines are left for the terminal to wrap."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def print_findings(console: Console, findings: Sequence[Finding]) -> None:
+    numbers: dict[str, int] = {}
+    rows = {}
+    for finding in findings:
+        marks = [numbers.setdefault(note, len(numbers) + 1) for note in finding.notes]
+        theory = exponent(finding.bound.exponent if finding.bound else None)
+        if finding.lower_bound is not None and finding.bound:
+            theory = f"{finding.bound.exponent:g} (lower {finding.lower_bound:g})"
+        slope = exponent(finding.slope.value), interval(finding.slope)
+        notes = ",".join(map(str, sorted(marks)))
+        rows[id(finding)] = finding.y, finding.x, *slope, theory, finding.verdict, notes
+    widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows.values(), strict=True)]
+
+    def print_row(row: Sequence[str], style: str = "") -> None:
+        cells = zip(_HEADINGS, row, widths, strict=True)
+        padded = (
+            c.rjust(width) if h in _RIGHT_ALIGNED else c.ljust(width) for h, c, width in cells
+        )
+        console.print(f"  {'  '.join(padded)}".rstrip(), style=style)
+
+    console.print()
+    print_row(_HEADINGS, "dim")
+    for group in grouped(findings, lambda finding: finding.labels):
+        name, seeds = describe(group[0].labels), group[0].points.seeds
+        console.print(f"{name} ({seeds} seed{'s' * (seeds != 1)})".strip(), style="bold")
+        for finding in group:
+            print_row(rows[id(finding)])
+    console.print()
+    for note, number in numbers.items():
+        console.print(f"{number:>3}. {note}", style="dim")
+
+
+def print_needed(console: Console, ladders: Sequence[Ladder]) -> None:
+    table = Table("", "samples needed", "95% interval", box=box.SIMPLE_HEAD, show_edge=False)
+    table.columns[0].overflow = "fold"
+    for ladder in ladders:
+        found = ladder.needed.estimate()
+        value = "censored" if ladder.needed.censored else amount(found.value)
+        table.add_row(
+            describe(ladder.labels), value, f"[{amount(found.low)}, {amount(found.high)}]"
+        )
+    console.print()
+    console.print(table, soft_wrap=False)

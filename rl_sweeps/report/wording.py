@@ -1,0 +1,53 @@
+"""How numbers and measures are written for a reader."""
+
+import math
+
+from rl_sweeps.analysis.slopes import Estimate
+
+MISSING = "-"
+
+_NAMES = {
+    "T": "episodes T",
+    "samples": "samples",
+    "horizon": "horizon 1/(1-γ)",  # noqa: RUF001
+    "size": "size |S||A|",
+    "precision": "precision 1/accuracy",
+    "regret": "total regret",
+    "regret_greedy": "greedy regret",
+    "regret_explore": "exploration regret",
+    "td_error": "TD error",
+    "error": "sup-norm error",
+    "policy_gap": "policy gap",
+    "samples_needed": "samples needed",
+}
+
+
+def long_name(name: str) -> str:
+    return _NAMES.get(name, name)
+
+
+def exponent(value: float | None) -> str:
+    return MISSING if value is None or math.isnan(value) else f"{value:.3f}"
+
+
+def interval(estimate: Estimate) -> str:
+    if math.isnan(estimate.low):
+        return MISSING
+    return f"[{exponent(estimate.low)}, {exponent(estimate.high)}]"
+
+
+def amount(value: float) -> str:
+    """Such as 0.05, 16000 or 2.5e7."""
+    if math.isnan(value):
+        return MISSING
+    if value == 0 or 1e-3 <= abs(value) < 1e5:
+        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    mantissa, power = f"{value:.2e}".split("e")
+    return f"{float(mantissa):g}e{int(power)}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{math.ceil(seconds)} s"

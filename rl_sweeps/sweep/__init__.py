@@ -1,0 +1,1 @@
+"""Plans a sweep, launches it and stores its runs."""

@@ -1,0 +1,1 @@
+"""Exponents and schedules: pure functions, one equation each."""

@@ -1,0 +1,51 @@
+"""Exponents of T for value iteration with epsilon-greedy (Liu, Viano and Cevher, 2022).
+
+Both theorems bound regret by (epsilon/A)^(-K/2) T^b0 + epsilon H T, where T^b0 sums the TD
+errors and K is the myopia. Balancing the two terms gives epsilon ~ T^-e and regret ~ T^(1-e).
+"""
+
+from rl_sweeps.theory.bound import Bound
+
+BARRON_B0 = 3 / 4
+BARRON_WIDTH_EXPONENT = 1 / 2
+BESOV_LOG_POWER = 3
+
+
+def besov_width_exponent(alpha: float, d: int) -> float:
+    """w = d / (2 alpha + d), Eq. 7. It is 0 for an infinite alpha."""
+    return d / (2 * alpha + d)
+
+
+def besov_b0(alpha: float, d: int) -> float:
+    """b0 = (alpha + d) / (2 alpha + d), Eq. 8, written so that alpha may be infinite."""
+    return (1 + besov_width_exponent(alpha, d)) / 2
+
+
+def besov_embeds_in_barron(alpha: float, d: int) -> bool:
+    """Whether smoothness alone gives a finite Barron norm."""
+    return alpha > d / 2 + 2
+
+
+def epsilon_exponent(b0: float, myopia: int) -> float:
+    """e = 2 (1 - b0) / (K + 2), Theorems 1 and 2."""
+    return 2 * (1 - b0) / (myopia + 2)
+
+
+def regret_exponent(b0: float, myopia: int) -> float:
+    """b = 1 - e, Theorems 1 and 2."""
+    return 1 - epsilon_exponent(b0, myopia)
+
+
+def td_error_exponent(b0: float) -> float:
+    """T errors of size T^(b0 - 1) sum to T^b0."""
+    return b0 - 1
+
+
+def regret_bounds(b0: float, myopia: int, log_power: float, source: str) -> tuple[Bound, ...]:
+    """What a theorem says of each measure. The greedy part is at most the total."""
+    b = regret_exponent(b0, myopia)
+    return (
+        Bound("T", "regret", b, log_power, source),
+        Bound("T", "regret_greedy", b, log_power, source),
+        Bound("T", "td_error", td_error_exponent(b0), log_power, source),
+    )

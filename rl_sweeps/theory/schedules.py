@@ -1,0 +1,40 @@
+"""How epsilon and the network's size follow T (Liu, Viano and Cevher, 2022).
+
+The paper's constants give epsilon > 1 and widths in the thousands at any T that can be run, so
+each schedule keeps the paper's exponents and is anchored: it takes a chosen value at T0.
+"""
+
+import math
+
+
+def anchored(at_T0: float, T: int, T0: int, exponent: float, log_power: float = 0) -> float:
+    """at_T0 (T/T0)^exponent (ln T / ln T0)^log_power."""
+    return float(at_T0 * (T / T0) ** exponent * (math.log(T) / math.log(T0)) ** log_power)
+
+
+def budget_width(parameters: int, T: int, w: float) -> float:
+    """m = N^(1/3) T^(w/3), Section 5."""
+    return float(parameters ** (1 / 3) * T ** (w / 3))
+
+
+def budget_depth(parameters: int, T: int, w: float) -> float:
+    """L = N^(1/3) T^(-2w/3), Section 5."""
+    return float(parameters ** (1 / 3) * T ** (-2 * w / 3))
+
+
+def refit_points(T: int, growth: float) -> list[int]:
+    """The numbers of finished episodes at which to refit; every one if `growth` is 1.
+
+    They are counted down from T, so the last fit sees the same share of the data at every T.
+    Counted up from 1, that share would swing by the factor `growth` and bend the slope.
+    """
+    points = []
+    point = T
+    while (point := min(point - 1, math.ceil(point / growth))) >= 1:
+        points.append(point)
+    return points[::-1]
+
+
+def replay_size(t: int, rho: float) -> int:
+    """Episodes in the mini-batch at episode t: Algorithm 1, line 6, but only t - 1 exist."""
+    return min(math.ceil(round(rho * t, 9)), t - 1)
