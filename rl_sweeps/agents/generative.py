@@ -1,6 +1,7 @@
 """The interface of agents that query a generative oracle."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,10 @@ from rl_sweeps.core.facts import OracleFacts
 from rl_sweeps.core.oracle import Oracle
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Settings
+from rl_sweeps.theory.bound import Bound
 
 ORACLE_MEASURES = ("error", "policy_gap")
+_GUESSED_SECONDS_PER_SAMPLE = 5e-8
 
 
 class BudgetTooSmall(InputError):
@@ -46,10 +49,20 @@ class OracleAgent(Settings):
         """Whether a large budget costs it no more than a small one."""
         return False
 
-    @abstractmethod
+    def claims(self, facts: OracleFacts) -> Sequence[Bound]:
+        """The exponents that its theory gives on such an env."""
+        return ()
+
     def outline(self, task: OracleTask) -> Outline:
         """What it will do on `task`, without doing it. Raises `InputError` if it cannot."""
+        paid_for = task.facts.transitions if self.draws_counts(task.facts) else task.samples
+        seconds = _GUESSED_SECONDS_PER_SAMPLE * paid_for
+        return Outline(
+            ORACLE_MEASURES, {}, tuple(self.claims(task.facts)), seconds_per_seed=seconds
+        )
 
     @abstractmethod
-    def learn(self, task: OracleTask, oracle: Oracle, q: Floats, rng: np.random.Generator) -> None:
-        """Turn `q` [states, actions], which starts at zero, into an estimate of Q*, in place."""
+    def learn(
+        self, task: OracleTask, oracle: Oracle, q: Floats, rng: np.random.Generator
+    ) -> Floats | None:
+        """Estimate Q* [states, actions]: either in place in `q`, which starts at 0, or returned."""

@@ -123,7 +123,7 @@ class NeuralVI(OnlineAgent):
             points = refit_points(task.T, self.refit_growth)
             steps = sum(effort.steps(replay_size(n + 1, self.rho)) for n in points)
         products = parameters - (facts.d * function_class.sizes[1] if facts.finite else 0)
-        seconds = facts.H * steps * (4e-5 + 1.5e-10 * rows * products + 1e-8 * parameters)
+        seconds = facts.H * steps * (2.5e-5 + 4e-11 * rows * products + 3e-9 * parameters)
         return weights + activations + data, seconds
 
     def outline(self, task: OnlineTask) -> Outline:

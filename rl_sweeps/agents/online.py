@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from rl_sweeps.agents.architecture import Architecture
 from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.checkpoint import Checkpoint, State
@@ -29,6 +31,13 @@ class Episodes:
     states: States
     actions: Ints
     rewards: Floats
+
+
+def greedy_in(q: Floats) -> Floats:
+    """The policy that is greedy in `q` [..., actions]. Ties share the probability."""
+    best = q == q.max(axis=-1, keepdims=True)
+    with np.errstate(invalid="ignore"):  # A diverged seed has no best action: NaN marks it.
+        return np.asarray(best / best.sum(axis=-1, keepdims=True))
 
 
 class Learner(ABC):

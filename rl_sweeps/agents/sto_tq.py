@@ -94,7 +94,7 @@ class StoTQ(TargetAgent):
                     f"weights, or {facts.states} lists of {facts.actions}"
                 )
             weights *= given
-        return weights / weights.sum()
+        return np.asarray(weights / weights.sum())
 
     def _step_size(self, facts: OracleFacts) -> StepSize:
         return self._step(StepSize(scale=2, offset=sto_tq_offset(facts.gamma)))
@@ -112,7 +112,7 @@ class StoTQ(TargetAgent):
         d = self.pair_probabilities(facts)
         pair_tables = alias_tables(np.array([0, q.size]), np.arange(q.size), d)
         uniform = bool(d.min() == d.max())
-        state = q.reshape(-1), np.zeros(len(q)), generator_state(rng)
+        state: tuple[Floats, Floats, Ints] = q.reshape(-1), np.zeros(len(q)), generator_state(rng)
         constants = oracle.rewards.reshape(-1), facts.gamma, step, float(d.min()), loops
         for begin, end in oracle.spans(loops.steps, 1, *state):
             tables, generator = oracle.lend(end - begin)

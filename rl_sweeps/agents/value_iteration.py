@@ -4,18 +4,17 @@ DNN-VI and SNN-VI are this algorithm on two function classes. Line numbers are t
 4 and 13 to 16, which play an episode, are in `rl_sweeps.measure.regret`.
 """
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 
-from rl_sweeps.agents.online import Episodes, Learner, OnlineTask
+from rl_sweeps.agents.online import Episodes, Learner, OnlineTask, greedy_in
 from rl_sweeps.agents.replay import Replay
 from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.streams import Generators
-from rl_sweeps.theory.schedules import refit_points, replay_size
+from rl_sweeps.theory.schedules import Refits, replay_size
 
 
 class Regressor(Protocol):
@@ -45,7 +44,7 @@ class ValueIteration(Learner):
         self._H = task.facts.H
         self._rho = rho
         self._rngs = rngs
-        self._refits = [*refit_points(task.T, refit_growth), task.T]
+        self._refits = Refits(task.T, refit_growth)
         self._replay = Replay(task.facts, len(rngs), task.T)  # line 2
 
     def update(self, checkpoint: Checkpoint) -> int:
@@ -59,18 +58,15 @@ class ValueIteration(Learner):
                     next_states, _, _ = self._replay.step(h + 1, batch)
                     targets += self.q_values(h + 1, next_states).max(axis=2)  # line 9
                 self.q_functions[h].fit(states, actions, targets, checkpoint)  # line 8
-        return self._refits[bisect_right(self._refits, played)] - played
+        return self._refits.episodes_until_next(played)
 
     def q_values(self, h: int, states: States) -> Floats:
         # Clipped here and not in the loss, where it would leave no gradient.
         return np.clip(self.q_functions[h].predict(states), 0, self._H)
 
     def greedy_policy(self, h: int, states: States) -> Floats:  # line 12
-        """Ties share the probability. A fresh network is zero, so the first play is uniform."""
-        q = self.q_values(h, states)
-        best = q == q.max(axis=2, keepdims=True)
-        with np.errstate(invalid="ignore"):  # A diverged seed has no best action: NaN marks it.
-            return np.asarray(best / best.sum(axis=2, keepdims=True))
+        """A fresh network is zero, so the first play is uniform."""
+        return greedy_in(self.q_values(h, states))
 
     def observe(self, episodes: Episodes) -> None:  # line 18
         self._replay.add(episodes)

@@ -10,7 +10,7 @@ from rl_sweeps.core.arrays import Floats
 
 
 def crossing(budgets: Floats, errors: Floats, accuracy: float) -> float:
-    """Interpolated on log scales after the last rung that misses. NaN if no two rungs bracket it."""
+    """Interpolated on log scales after the last rung that misses; NaN if none brackets it."""
     missed = np.flatnonzero(errors > accuracy)
     if not len(missed) or missed[-1] == len(budgets) - 1:
         return math.nan
@@ -50,7 +50,8 @@ class Needed:
             return "its runs are not finished"
         first, last = self.errors.x[[0, -1]]
         if self.errors.y[-1] > self.accuracy:
-            return f"not reached by {last:.3g} samples (extend with ladder.cap={min(1e18, 16 * last):.2g})"
+            cap = min(1e18, 16 * last)
+            return f"not reached by {last:.3g} samples (extend with ladder.cap={cap:.2g})"
         return (
             f"already met at {first:.3g} samples, the first rung (lower accuracy or ladder.first)"
         )

@@ -24,6 +24,8 @@ class EpisodicProblem(ABC):
     """The states at which `backup` needs a value function."""
     reward_unit: float = 1.0
     """A reward difference of 1 here, in the env's own units."""
+    reward_offset: float = 0.0
+    """A reward of 0 here, in the env's own units."""
 
     @abstractmethod
     def start(self, noise: Floats) -> States:

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
+from functools import cached_property
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from pydantic import Field
 from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.facts import EpisodicFacts, OracleFacts
 from rl_sweeps.core.settings import Real
-from rl_sweeps.envs.base import Env, EpisodicEnv, EpisodicProblem
+from rl_sweeps.envs.base import Env, EpisodeLength, EpisodicEnv, EpisodicProblem
 from rl_sweeps.envs.mdp import FiniteMDP
 from rl_sweeps.envs.solvers import finite_horizon_values
 
@@ -28,7 +29,7 @@ class FiniteProblem(EpisodicProblem):
     noise_size = 1
 
     def __init__(self, mdp: FiniteMDP, H: int) -> None:
-        lowest = min(0.0, float(mdp.rewards.min()))
+        self.reward_offset = lowest = min(0.0, float(mdp.rewards.min()))
         self.reward_unit = max(1.0, float(mdp.rewards.max())) - lowest
         self._mdp = replace(mdp, rewards=(mdp.rewards - lowest) / self.reward_unit)
         self._values = finite_horizon_values(self._mdp, H)
@@ -38,7 +39,7 @@ class FiniteProblem(EpisodicProblem):
 
     def start(self, noise: Floats) -> States:
         cumulative = self._start_cumulative
-        return np.searchsorted(cumulative, noise[:, 0] * cumulative[-1], side="right")
+        return np.asarray(np.searchsorted(cumulative, noise[:, 0] * cumulative[-1], side="right"))
 
     def step(self, states: States, actions: Ints, noise: Floats) -> tuple[Floats, States]:
         table = self._mdp.transitions
@@ -66,15 +67,23 @@ class FiniteEnv(Env):
     @abstractmethod
     def mdp(self) -> FiniteMDP: ...
 
-    def shape(self) -> tuple[int, int, int]:
-        """States, actions and non-zero transitions. Override it if `mdp` is costly to build."""
+    @cached_property
+    def _summary(self) -> tuple[tuple[int, int, int], float, str]:
         mdp = self.mdp()
-        return mdp.states, mdp.actions, mdp.transitions.nnz
+        span = float(max(mdp.rewards.max(), 0) - min(mdp.rewards.min(), 0))
+        return (mdp.states, mdp.actions, mdp.transitions.nnz), span or 1.0, mdp.digest()
+
+    # An env whose table is costly to build, and follows from its settings, overrides these three.
+    def shape(self) -> tuple[int, int, int]:
+        """States, actions and non-zero transitions."""
+        return self._summary[0]
 
     def reward_range(self) -> float:
-        """See `OracleFacts`. Override it along with `shape`."""
-        rewards = self.mdp().rewards
-        return float(max(rewards.max(), 0) - min(rewards.min(), 0)) or 1.0
+        """See `OracleFacts`."""
+        return self._summary[1]
+
+    def input_digest(self) -> str:
+        return self._summary[2]
 
     def memory(self) -> float:
         states, actions, transitions = self.shape()
@@ -87,6 +96,8 @@ class FiniteEnv(Env):
 
 class EpisodicFiniteEnv(FiniteEnv, EpisodicEnv):
     """A finite MDP that online agents can play too, for H undiscounted steps."""
+
+    H: EpisodeLength = 10
 
     def known_myopia(self) -> int | None:
         return None

@@ -61,6 +61,9 @@ class Garnet(EpisodicFiniteEnv):
     def reward_range(self) -> float:
         return 1.0
 
+    def input_digest(self) -> str:
+        return ""
+
     def mdp(self) -> FiniteMDP:
         rng = stream(self.instance, Purpose.INSTANCE)
         pairs, branches = self.states * self.actions, self._branches

@@ -30,9 +30,6 @@ class Gymnasium(EpisodicFiniteEnv):
     def mdp(self) -> FiniteMDP:
         return self._mdp
 
-    def input_digest(self) -> str:
-        return self._mdp.digest()
-
     @cached_property
     def _mdp(self) -> FiniteMDP:
         mdp = self._read_table()
@@ -54,7 +51,7 @@ class Gymnasium(EpisodicFiniteEnv):
             raise InputError(f"Gymnasium cannot make {given} ({cause}). {_CHOICES}") from None
         if not (hasattr(env, "P") and hasattr(env, "initial_state_distrib")):
             raise InputError(
-                f"env.id={self.id} has no transition table (P and initial_state_distrib). {_CHOICES}"
+                f"env.id={self.id} has no transition table and start distribution. {_CHOICES}"
             )
         if getattr(env, "fickle_passenger", False):
             raise InputError(

@@ -30,6 +30,9 @@ class Leaky(FiniteEnv):
     def reward_range(self) -> float:
         return 1.0
 
+    def input_digest(self) -> str:
+        return ""
+
     def mdp(self) -> FiniteMDP:
         """State 2i pays, and 2i + 1 is its absorbing state."""
         states = 2 * self.copies

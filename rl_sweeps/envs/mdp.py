@@ -54,13 +54,15 @@ class FiniteMDP:
         return np.asarray(self.transitions @ values).reshape(self.rewards.shape)
 
     def digest(self) -> str:
+        """Of the first 11 digits, since the last ones can differ from machine to machine."""
         table = self.transitions
         digest = hashlib.sha256()
         for array in (table.indptr, table.indices, table.data, self.rewards, self.start):
-            digest.update(np.asarray(array, dtype="<f8").tobytes())
+            mantissas, powers = np.frexp(np.asarray(array, dtype=np.float64))
+            digest.update(np.ldexp(np.rint(mantissas * 2**36), powers - 36).astype("<f8").tobytes())
         return digest.hexdigest()
 
 
 def starting_in(state: int, states: int) -> Floats:
     """The start distribution that always gives `state`."""
-    return 1.0 * (np.arange(states) == state)
+    return np.where(np.arange(states) == state, 1.0, 0.0)

@@ -126,7 +126,10 @@ class OracleTrial(Trial):
         draws, rng = stream(seed, Purpose.TRANSITIONS), stream(seed, Purpose.AGENT)
         oracle = Oracle(solved.sampler, solved.mdp.rewards, draws, checkpoint, watch, spacing)
         for _ in checkpoint.loop(1, q, samples, errors, rng, *oracle.state):
-            self.agent.learn(task, oracle, q, rng)
+            if (returned := self.agent.learn(task, oracle, q, rng)) is not None:
+                if np.shape(returned) != q.shape:
+                    raise ValueError(f"learn() returned shape {np.shape(returned)}, not {q.shape}")
+                q[...] = returned
         if oracle.used > task.samples:
             raise ValueError(
                 f"the agent drew {oracle.used:,} samples on a budget of {task.samples:,}"

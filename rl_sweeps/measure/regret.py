@@ -59,6 +59,8 @@ class Game:
             gaps = q_star.max(axis=1, keepdims=True) - q_star
             greedy = learner.greedy_policy(h, states.reshape(seeds, n, *states.shape[1:]))
             greedy = (1 - learner.epsilon) * greedy.reshape(gaps.shape)
+            if (greedy < 0).any() or (abs(greedy.sum(axis=1) + learner.epsilon - 1) > 1e-6).any():
+                raise ValueError("the agent's action probabilities must be >= 0 and sum to 1")
             regrets[:, 0] += (greedy * gaps).sum(axis=1)
             regrets[:, 1] += learner.epsilon * gaps.mean(axis=1)
             policy = greedy + learner.epsilon / gaps.shape[1]

@@ -38,7 +38,9 @@ _SETTINGS: dict[Any, Any] = {
 
 
 def _plot(axes: Axes, trace: Trace) -> Any:
-    style = {"marker": _MARKERS[trace.marker % len(_MARKERS)]} if trace.style == "points" else {}
+    style: dict[str, Any] = (
+        {"marker": _MARKERS[trace.marker % len(_MARKERS)]} if trace.style == "points" else {}
+    )
     if segments := trace.segments():
         gap = float("nan")
         x = [value for x0, _, x1, _ in segments for value in (x0, x1, gap)]

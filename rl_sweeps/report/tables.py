@@ -84,7 +84,7 @@ def _inert(value: Any) -> Any:
 
 def to_csv(rows: Sequence[Row]) -> str:
     text, names = io.StringIO(), columns(rows)
-    table = [names, *([row.get(name) for name in names] for row in rows)]
+    table: list[list[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in table)
     return text.getvalue()
 

@@ -14,7 +14,6 @@ from rl_sweeps.core.checkpoint import Checkpoint, Snapshot
 from rl_sweeps.core.files import replacing
 
 log = logging.getLogger(__name__)
-_SECONDS = "seconds"
 
 
 class Stopped(BaseException):
@@ -38,7 +37,7 @@ class CheckpointFile:
         try:
             with open(self._path, "rb") as handle, np.load(handle, allow_pickle=False) as file:
                 snapshot = dict(file)
-            self._started -= float(snapshot[_SECONDS])
+            self._started -= float(snapshot["seconds"])
         except FileNotFoundError:
             return None
         except (zipfile.BadZipFile, ValueError, EOFError, KeyError, OSError, RuntimeError):
@@ -50,7 +49,7 @@ class CheckpointFile:
     def _save(self, checkpoint: Checkpoint) -> None:
         try:
             with replacing(self._path) as temporary:
-                np.savez(temporary, **checkpoint.snapshot(), **{_SECONDS: self.seconds})
+                np.savez(temporary, seconds=self.seconds, **checkpoint.snapshot())
         except OSError as error:
             log.warning("cannot write %s: %s", self._path, error.strerror)
         self._saved_at = time.monotonic()

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from rl_sweeps.agents.architecture import Architecture, Theory
 from rl_sweeps.agents.generative import OracleAgent
 from rl_sweeps.agents.online import OnlineAgent
+from rl_sweeps.agents.simple import SimpleAgent
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.settings import Settings
 from rl_sweeps.core.source import source_digest
@@ -20,10 +23,25 @@ from rl_sweeps.measure.trial import Trial
 
 TARGET = "_target_"
 _BASES: dict[str, tuple[type[Settings], ...]] = {
-    "agent": (OnlineAgent, OracleAgent),
+    "agent": (SimpleAgent, OnlineAgent, OracleAgent),
     "env": (Env,),
     "architecture": (Architecture,),
 }
+
+
+def use_import_paths(folders: Iterable[str]) -> None:
+    """Let `_target_` find the user's files. They come last, so that none hides a library."""
+    sys.path += [folder for folder in folders if folder not in sys.path]
+
+
+def _import(module: str) -> ModuleType:
+    """Python's byte code cache misses an edit that keeps a file's size and second."""
+    before = sys.dont_write_bytecode
+    sys.dont_write_bytecode = before or not module.startswith("rl_sweeps.")
+    try:
+        return import_module(module)
+    finally:
+        sys.dont_write_bytecode = before
 
 
 def settings_class(group: str, config: Mapping[str, Any]) -> type[Settings]:
@@ -32,7 +50,7 @@ def settings_class(group: str, config: Mapping[str, Any]) -> type[Settings]:
         raise InputError(f"{group}.{TARGET} must name a class, as in my_file.MyClass")
     module, _, name = target.rpartition(".")
     try:
-        found = getattr(import_module(module), name)
+        found = getattr(_import(module), name)
     except Exception as error:
         raise InputError(
             f"cannot load {group}.{TARGET}={target} ({type(error).__name__}: {error})"
@@ -40,6 +58,8 @@ def settings_class(group: str, config: Mapping[str, Any]) -> type[Settings]:
     if not (isinstance(found, type) and issubclass(found, _BASES[group])):
         bases = " or ".join(base.__name__ for base in _BASES[group])
         raise InputError(f"{group}.{TARGET}={target} must be a subclass of {bases}")
+    if missing := sorted(found.__abstractmethods__):
+        raise InputError(f"{group}.{TARGET}={target} must define {', '.join(missing)}")
     return found
 
 
@@ -77,7 +97,9 @@ def spec_of(trial: Trial) -> dict[str, Any]:
 def identity(trial: Trial) -> str:
     """A digest of the settings, input files and source code that decide a trial's results."""
     parts = trial.parts()
-    code = source_digest(*sorted({type(x).__module__ for x in (trial, *parts.values())}))
+    classes = {base for part in parts.values() for base in type(part).__mro__}
+    modules = {base.__module__ for base in classes if issubclass(base, Settings)}
+    code = source_digest(type(trial).__module__, *sorted(modules))
     inputs = [part.input_digest() for part in parts.values() if isinstance(part, Env)]
     text = json.dumps([spec_of(trial), inputs, code], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]

@@ -4,9 +4,9 @@ import os
 import signal
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -41,7 +41,7 @@ def worker_count(launcher: LocalLauncher, jobs: Sequence[Job]) -> int:
         return min(launcher.workers, len(jobs))
     free, count = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), 0
     for size in sorted((job.bytes for job in jobs), reverse=True):
-        free -= size + PROCESS_BYTES
+        free -= int(size) + PROCESS_BYTES
         count += free > 0
     return max(1, min(count, loky.cpu_count() // launcher.threads))
 

@@ -37,7 +37,7 @@ def _values(override: Override, line: str) -> tuple[Any, ...]:
 def parse(lines: Iterable[str], loader: ConfigLoader) -> dict[str, Axis]:
     """A later override of a key replaces an earlier one. A leading + is allowed and not needed."""
     parser = OverridesParser.create(config_loader=loader)
-    axes = {}
+    axes: dict[str, Axis] = {}
     for line in lines:
         try:
             (override,) = parser.parse_overrides([line])

@@ -43,7 +43,8 @@ def _shared_root(points: Sequence[Point]) -> Root:
 
 
 def _all_drafts(points: Sequence[Point]) -> tuple[list[Draft], list[str]]:
-    found, mismatches = [], {}
+    found = []
+    mismatches: dict[str, None] = {}
     for point in points:
         try:
             found += drafts(point)
@@ -55,7 +56,7 @@ def _all_drafts(points: Sequence[Point]) -> tuple[list[Draft], list[str]]:
 
 
 def _unused_keys(found: Sequence[Draft], keys: Sequence[str]) -> list[str]:
-    notices = {}
+    notices: dict[str, None] = {}
     for key in keys:
         for draft in found:
             if key in draft.point.axes and not draft.uses(key):

@@ -55,12 +55,12 @@ class Store:
         """Refuse, untouched, a folder that is not ours to write in."""
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"out={self.folder} is a file: it must be a folder")
-        if not (self.folder / "plans").is_dir():
-            if taken := [name for name in _OWN_NAMES if (self.folder / name).exists()]:
-                raise InputError(
-                    f"out={self.folder} is no sweep's folder, and its {taken[0]} would be "
-                    "overwritten: choose another"
-                )
+        taken = [name for name in _OWN_NAMES if (self.folder / name).exists()]
+        if taken and not (self.folder / "plans").is_dir():
+            raise InputError(
+                f"out={self.folder} is no sweep's folder, and its {taken[0]} would be "
+                "overwritten: choose another"
+            )
         for file in self._plan_files():
             with suppress(ValueError, LookupError, TypeError):  # Damage is `plan`'s to report.
                 if (found := json.loads(file.read_bytes())["format_version"]) != FORMAT_VERSION:

@@ -69,4 +69,4 @@ def sto_tq_offset(gamma: float) -> float:
 
 def recentring_sweeps(horizon: float, epoch: int) -> int:
     """h 4^m in epoch m = 1, 2, ...: its noise, at most h R 2^-m, halves with each epoch."""
-    return math.ceil(horizon * 4**epoch)
+    return math.ceil(horizon * 4.0**epoch)

@@ -5,6 +5,7 @@ each schedule keeps the paper's exponents and is anchored: it takes a chosen val
 """
 
 import math
+from bisect import bisect_right
 
 
 def anchored(at_T0: float, T: int, T0: int, exponent: float, log_power: float = 0) -> float:
@@ -35,6 +36,25 @@ def refit_points(T: int, growth: float) -> list[int]:
     return points[::-1]
 
 
+class Refits:
+    def __init__(self, T: int, growth: float) -> None:
+        self._points = range(1, T + 1) if growth == 1 else [*refit_points(T, growth), T]
+
+    def episodes_until_next(self, played: int) -> int:
+        return self._points[bisect_right(self._points, played)] - played
+
+
+def hoeffding_bonus(steps_left: int, T: int) -> float:
+    """Over sqrt(n), it bounds the error of a mean of n values in [0, steps_left], but once in T."""
+    return steps_left * math.sqrt(math.log(max(T, 2)) / 2)
+
+
 def replay_size(t: int, rho: float) -> int:
     """Episodes in the mini-batch at episode t: Algorithm 1, line 6, but only t - 1 exist."""
     return min(math.ceil(round(rho * t, 9)), t - 1)
+
+
+def refit_count(T: int, growth: float) -> float:
+    """About how many `refit_points` there are, without listing them."""
+    every_episode = min(T, 1 / max(growth - 1, 1e-12))
+    return every_episode + (math.log(T / every_episode) / math.log(growth) if growth > 1 else 0)

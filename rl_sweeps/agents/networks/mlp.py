@@ -11,6 +11,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
+from rl_sweeps.agents.networks.batches import Data
+
 
 class Parameters:
     """Weights [seeds, outputs, inputs] and biases [seeds, outputs, 1] as views of one buffer."""
@@ -52,3 +54,28 @@ def backward(
             delta = torch.ops.aten.threshold_backward(
                 torch.bmm(network.weights[index].mT, delta), below, 0
             )
+
+
+def select(data: Data, chosen: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+    """The inputs, targets and weights of the rows `chosen` [seeds, n], each [seeds, ..., n]."""
+    if data.inputs is None:
+        return None, data.targets.mT, data.weights.mT
+    inputs, targets, weights = (
+        part.gather(1, chosen[..., None].expand(-1, -1, part.shape[2])).mT
+        for part in (data.inputs, data.targets, data.weights)
+    )
+    return inputs, targets, weights
+
+
+class BatchedGradient:
+    """The gradient of a batch's loss, for all seeds at once, on any device."""
+
+    def __init__(self, network: Parameters, data: Data) -> None:
+        self._network, self._data = network, data
+        self.gradient = network.zeros_like()
+
+    def compute(self, chosen: Tensor) -> None:
+        inputs, targets, weights = select(self._data, chosen)
+        layers = forward(self._network, inputs)
+        delta = layers[-1].sub_(targets).mul_(weights)
+        backward(self._network, inputs, layers, delta, self.gradient)

@@ -1,8 +1,6 @@
 """Q_h for every seed: a batch of networks, and the warm-started argmin of Eq. 5."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
@@ -10,27 +8,17 @@ import torch
 
 from rl_sweeps.agents.function_class import Effort, FunctionClass
 from rl_sweeps.agents.networks.adam import Adam, rate_schedule
-from rl_sweeps.agents.networks.batches import Batch, as_tensor, sample_batches, table_batches
-from rl_sweeps.agents.networks.mlp import Parameters, backward, forward
+from rl_sweeps.agents.networks.batches import Data, as_tensor, batches, sample_data, table_data
+from rl_sweeps.agents.networks.device import gradient_for, outputs, training
+from rl_sweeps.agents.networks.mlp import Parameters, forward, select
 from rl_sweeps.agents.networks.path_norm import PathNormBall, idle_units
 from rl_sweeps.agents.networks.sparsity import SparseBox
 from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.streams import Generators
 
-PREDICTION_ROWS = 1024
 # Layers wider than this learn more slowly, so that one learning rate serves every width.
 _REFERENCE_WIDTH = 16
-
-
-@contextmanager
-def _flushing_denormals() -> Iterator[None]:
-    """Adam's moments for idle weights decay into denormals, which slow a CPU many times over."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
 
 
 class QNetwork:
@@ -87,40 +75,38 @@ class QNetwork:
             return SparseBox(self.network, self._dense, limits, steps)
         return None
 
-    def _batches(self, states: States, actions: Ints, y: Floats, shuffles: Ints) -> Iterator[Batch]:
-        d, *_, outputs = self.limits.sizes
+    def _data(self, states: States, actions: Ints, targets: Floats, batch_size: int) -> Data:
+        d, *_, count = self.limits.sizes
         if self._finite:
-            return table_batches(states, actions, y, (outputs, d), self._device)
-        size = self._effort.batch_size
-        return sample_batches(states, actions, y, outputs, size, shuffles, self._device)
+            return table_data(states, actions, targets, (d, count), self._device)
+        return sample_data(states, actions, targets, count, batch_size, self._device)
 
-    def _solve_offset(self, batch: Batch) -> None:
+    def _solve_offset(self, data: Data, chosen: torch.Tensor) -> None:
         """Values reach H, which is far for Adam's small steps, so a fit starts with their mean."""
-        residuals = (forward(self.network, batch.inputs)[-1] - batch.targets) * batch.weights
-        self.network.biases[-1].sub_(residuals.sum((1, 2), True) / batch.weights.sum((1, 2), True))
+        inputs, targets, weights = select(data, chosen)
+        residuals = (forward(self.network, inputs)[-1] - targets) * weights
+        self.network.biases[-1].sub_(residuals.sum((1, 2), True) / weights.sum((1, 2), True))
 
-    @_flushing_denormals()
-    @torch.inference_mode()
+    @training()
     def fit(self, states: States, actions: Ints, targets: Floats, checkpoint: Checkpoint) -> None:
-        network, gradient = self.network, self.network.zeros_like()
         steps = self._effort.steps(actions.shape[1])
+        rows = self.limits.sizes[0] if self._finite else actions.shape[1]
+        size = rows if self._finite else min(rows, self._effort.batch_size)
+        data = self._data(states, actions, targets, size)
         constraint = self._constraint(steps)
-        optimiser = Adam(network.flat, self._learning_rates())
+        loss = gradient_for(self.network, data, size)
+        optimiser = Adam(self.network.flat, self._learning_rates())
         shuffles = np.array([rng.integers(2**63) for rng in self._rngs])
         state = shuffles, *optimiser.state, *(constraint.state if constraint else ())
-        batches = None
+        order = None
         for step in checkpoint.loop(steps, *state):
             # Made inside the loop, which may have resumed part of the way through.
-            batches = batches or islice(
-                self._batches(states, actions, targets, shuffles), step, None
-            )
-            batch = next(batches)
+            order = order or islice(batches(rows, size, shuffles, self._device), step, None)
+            chosen = next(order)
             if step == 0:
-                self._solve_offset(batch)
-            layers = forward(network, batch.inputs)
-            delta = layers[-1].sub_(batch.targets).mul_(batch.weights)
-            backward(network, batch.inputs, layers, delta, gradient)
-            optimiser.step(gradient.flat, step, rate_schedule(step, steps))
+                self._solve_offset(data, chosen)
+            loss.compute(chosen)
+            optimiser.step(loss.gradient.flat, step, rate_schedule(step, steps))
             if constraint is not None:
                 constraint.enforce(step, optimiser.step_sizes)
         self._table = None
@@ -128,15 +114,9 @@ class QNetwork:
     def state(self) -> State:
         return self.network.flat, self._dense.flat
 
-    def _outputs(self, inputs: torch.Tensor | None) -> Floats:
-        outputs = forward(self.network, inputs)[-1].mT
-        # Clipping would pass an overflow off as a value of H.
-        return outputs.where(outputs.isfinite(), math.nan).cpu().numpy()
-
     def predict(self, states: States) -> Floats:
-        if self._finite:
-            if self._table is None:
-                self._table = self._outputs(None)
-            return np.asarray(self._table[np.arange(len(states))[:, None], states])
-        parts = np.split(states, range(PREDICTION_ROWS, states.shape[1], PREDICTION_ROWS), axis=1)
-        return np.concatenate([self._outputs(as_tensor(p, self._device).mT) for p in parts], axis=1)
+        if not self._finite:
+            return outputs(self.network, states)
+        if self._table is None:
+            self._table = outputs(self.network, None)
+        return np.asarray(self._table[np.arange(len(states))[:, None], states])

@@ -1,0 +1,62 @@
+"""A small matrix product, written in LLVM vectors for Numba.
+
+At widths under a few hundred, a BLAS call spends much of its time packing its operands. This tile
+reads them in place and keeps its sums in registers. Each sum runs in order along k, so the result
+does not depend on the processor's vector length.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+ROWS = 8
+LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+# What happens to a sum before it is stored. GATE keeps it only where the entry it replaces is > 0.
+PLAIN, RELU, GATE = 0, 1, 2
+
+_FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
+_VECTOR = ir.VectorType(_FLOAT, LANES)
+
+
+def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    c, c_row, a, a_row, a_step, b, b_step, initial, depth, finish = arguments
+    zero = ir.Constant(_VECTOR, None)
+    fma = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
+    )
+
+    def at(address: Any, kind: Any, *steps: tuple[Any, Any]) -> Any:
+        for count, stride in steps:
+            count = stride.type(count) if isinstance(count, int) else count
+            address = builder.add(address, builder.mul(count, stride))
+        return builder.inttoptr(address, kind.as_pointer())
+
+    def splat(number: Any) -> Any:
+        first = builder.insert_element(zero, number, _INDEX(0))
+        return builder.shuffle_vector(first, zero, ir.Constant(ir.VectorType(_INDEX, LANES), None))
+
+    start = builder.load(at(initial, _VECTOR), align=4)
+    sums = [cgutils.alloca_once_value(builder, start) for _ in range(ROWS)]
+    with cgutils.for_range(builder, depth) as loop:
+        right = builder.load(at(b, _VECTOR, (loop.index, b_step)), align=4)
+        for row, total in enumerate(sums):
+            left = splat(builder.load(at(a, _FLOAT, (row, a_row), (loop.index, a_step))))
+            builder.store(builder.call(fma, [left, right, builder.load(total)]), total)
+    relu, gate = (builder.icmp_signed("==", finish, finish.type(kind)) for kind in (RELU, GATE))
+    for row, total in enumerate(sums):
+        place, value = at(c, _VECTOR, (row, c_row)), builder.load(total)
+        judged = builder.select(gate, builder.load(place, align=4), value)
+        cut = builder.select(builder.fcmp_ordered("<=", judged, zero), zero, value)
+        builder.store(builder.select(builder.or_(relu, gate), cut, value), place, align=4)
+
+
+@intrinsic
+def tile(typing, c, c_row, a, a_row, a_step, b, b_step, initial, depth, finish):  # type: ignore[no-untyped-def]
+    """c[i, j] = finish(initial[j] + sum over k < depth of a[i, k] b[k, j]), in float32.
+
+    For i < ROWS and j < LANES. Arrays are given as addresses, and strides in bytes.
+    """
+    return types.void(*[types.intp] * 10), _emit
