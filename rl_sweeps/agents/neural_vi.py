@@ -1,12 +1,12 @@
 """The settings and schedules that DNN-VI and SNN-VI share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from rl_sweeps.agents.architecture import Growth, Shape, Theory, Width
+from rl_sweeps.agents.architecture import Budget, Growth, Shape, Theory, Width
 from rl_sweeps.agents.function_class import Effort, FunctionClass
 from rl_sweeps.agents.online import OnlineAgent, OnlineTask
 from rl_sweeps.agents.replay import Replay
@@ -126,6 +126,17 @@ class NeuralVI(OnlineAgent):
         seconds = facts.H * steps * (2.5e-5 + 4e-11 * rows * products + 3e-9 * parameters)
         return weights + activations + data, seconds
 
+    def _theory_choices(self, task: OnlineTask, theorem: Theorem) -> dict[str, float]:
+        given = task.architecture
+        own = Budget(parameters=given.parameters) if isinstance(given, Budget) else Theory()
+        shape = self.network(replace(task, architecture=own)).schedule
+        return {
+            "agent.epsilon_decay": epsilon_exponent(theorem.b0, self.myopia or task.facts.myopia),
+            "architecture.exponent": theorem.width_exponent,
+            "architecture.width": shape["width"],
+            "architecture.depth": shape["depth"],
+        }
+
     def outline(self, task: OnlineTask) -> Outline:
         network, theorem = self.network(task), self.theorem(task.facts)
         epsilon = self._unclipped_epsilon(task)
@@ -139,6 +150,7 @@ class NeuralVI(OnlineAgent):
             else regret_bounds(theorem.b0, myopia, theorem.regret_log_power, theorem.name),
             notes=(*self._assumptions(task), *network.notes),
             flaws=("epsilon is clipped at 1",) if epsilon >= 1 else (),
+            theory_choices=self._theory_choices(task, theorem) if theorem else {},
             bytes_per_seed=memory,
             seconds_per_seed=seconds,
         )

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from rl_sweeps.agents.generative import OracleTask
 from rl_sweeps.agents.tabular.loops import Loops, TargetAgent, position
-from rl_sweeps.agents.tabular.step_size import SECONDS_PER_SAMPLE, StepSize, step_at
+from rl_sweeps.agents.tabular.step_size import SECONDS_PER_SAMPLE, StepSize, fill_steps
 from rl_sweeps.agents.tabular.values import freeze_values
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.errors import InputError
@@ -24,11 +24,15 @@ from rl_sweeps.core.sampling import (
     load,
     next_word,
     outcome,
+    outcome_at,
+    place,
     save,
     uniform_below,
 )
 from rl_sweeps.core.settings import Positive, Real
 from rl_sweeps.theory.sample_complexity import STO_TQ, sto_tq_offset
+
+_BLOCK = 256
 
 
 @compiled
@@ -51,22 +55,31 @@ def _by_samples(
 ) -> None:
     words, pair_words = load(generator), load(pair_generator)
     no_baseline = np.zeros(len(values))
+    pairs, places = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64)
+    next_states, etas = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK)
     done, end = span
     while done < end:  # line 1
         k, first = position(loops, done)
-        last = min(loops.inner + (k < loops.longer), first + end - done)
+        last = min(loops.inner + (k < loops.longer), first + min(end - done, _BLOCK))
         if first == 0:
             freeze_values(q, no_baseline, values)  # lines 2 and 7
-        for t in range(first, last):  # line 3
-            word, pair_words = next_word(pair_words)  # line 4
-            pair = (
+        # No draw depends on Q, so a block's come first, and their cache misses overlap.
+        for i in range(last - first):  # line 4
+            word, pair_words = next_word(pair_words)
+            pairs[i] = (
                 uniform_below(len(q), word)
                 if uniform
                 else outcome(pair_starts, pair_slots, 0, word)
             )
             word, words = next_word(words)
-            target = rewards[pair] + gamma * values[outcome(starts, slots, pair, word)]
-            q[pair] += step_at(step, t * sweeps_per_step) * (target - q[pair])  # line 5
+            places[i] = place(starts, pairs[i], word)
+        for i in range(last - first):
+            next_states[i] = outcome_at(slots, places[i])
+        fill_steps(etas[: last - first], step, first, sweeps_per_step)
+        for i in range(last - first):  # line 3
+            pair = pairs[i]
+            target = rewards[pair] + gamma * values[next_states[i]]
+            q[pair] += etas[i] * (target - q[pair])  # line 5
         done += last - first
     save(words, generator)
     save(pair_words, pair_generator)
@@ -102,10 +115,9 @@ class StoTQ(TargetAgent):
     def outline(self, task: OracleTask) -> Outline:
         self._step_size(task.facts)
         self.pair_probabilities(task.facts)
-        schedule, notes = self._schedule(task)
         loops = self.loops(task)
         seconds = SECONDS_PER_SAMPLE * (1.5 * loops.steps + 0.3 * loops.outer * task.facts.size)
-        return self._outline(STO_TQ, schedule, seconds, *notes)
+        return self._loops_outline(task, STO_TQ, seconds)
 
     def learn(self, task: OracleTask, oracle: Oracle, q: Floats, rng: np.random.Generator) -> None:
         facts, loops, step = task.facts, self.loops(task), self._step_size(task.facts)

@@ -18,6 +18,8 @@ class Outline:
     """What a reader of the slope must know, such as a schedule that hit a limit."""
     flaws: tuple[str, ...] = ()
     """Reasons why a slope through this run is inconclusive."""
+    theory_choices: dict[str, float] = field(default_factory=dict)
+    """What the theory would set some dotted keys to. Plots against such a key mark it."""
     bytes_per_seed: float = 0.0
     shared_bytes: float = 0.0
     """Memory that the seeds of a job share, such as the env's tables."""

@@ -63,12 +63,22 @@ def uniform_below(length: int, word: Any) -> Any:
 
 
 @inlined
+def place(starts: Ints, row: Any, word: Any) -> Any:
+    """The slot that `word` selects in `row`, and in the low 32 bits a point within that slot."""
+    first = starts[_U(row)]
+    return (first << _U(32)) + _scaled(starts[_U(row) + _U(1)] - first, word)
+
+
+@inlined
+def outcome_at(slots: Ints, point: Any) -> Any:
+    slot = point >> _U(32)
+    return _U(slots[slot, _U(1) + _U((point & _U(_LOW)) >= slots[slot, 0])])
+
+
+@inlined
 def outcome(starts: Ints, slots: Ints, row: Any, word: Any) -> Any:
     """The outcome that `word` selects in `row`. Probabilities hold to 2^-32 of a slot."""
-    first = starts[_U(row)]
-    scaled = _scaled(starts[_U(row) + _U(1)] - first, word)
-    slot = first + (scaled >> _U(32))
-    return _U(slots[slot, _U(1) + _U((scaled & _U(_LOW)) >= slots[slot, 0])])
+    return outcome_at(slots, place(starts, row, word))
 
 
 @compiled

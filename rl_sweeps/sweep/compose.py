@@ -115,7 +115,9 @@ class Composer:
         if hydra["runtime"]["choices"]["hydra/launcher"] != "basic":
             raise InputError(f"{' '.join(lines)} sets hydra/launcher. {_OWN_LAUNCHER}")
         grids = plain.pop("grids", None) or [hydra["sweeper"].get("params") or {}]
-        composed = _Composed(plain, hydra["runtime"]["choices"], list(map(_grid_lines, grids)))
+        common = _grid_lines(plain.pop("every_grid", {}))
+        all_lines = [common + _grid_lines(grid) for grid in grids]
+        composed = _Composed(plain, hydra["runtime"]["choices"], all_lines)
         return self._composed.setdefault(lines, composed)
 
     def _grids(self, command: dict[str, Axis]) -> Iterator[dict[str, Axis]]:
@@ -127,6 +129,8 @@ class Composer:
                 grid = parse(lines, self._loader)
                 if command.keys() & {"samples", "accuracy"}:
                     grid = {k: axis for k, axis in grid.items() if k not in ("samples", "accuracy")}
+                if "seeds" in command:
+                    grid.pop("seeds.count", None)
                 grid |= command
                 if experiment:
                     grid["experiment"] = Axis("experiment", (experiment,), "")

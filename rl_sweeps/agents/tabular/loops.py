@@ -1,12 +1,14 @@
 """How target Q-learning splits a budget into outer and inner iterations."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from rl_sweeps.agents.generative import BudgetTooSmall, OracleTask
 from rl_sweeps.agents.tabular.step_size import SteppedAgent
 from rl_sweeps.core.jit import inlined
+from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Count
-from rl_sweeps.theory.sample_complexity import noise_floor, outer_iterations
+from rl_sweeps.theory.sample_complexity import Complexity, noise_floor, outer_iterations
 
 
 class Loops(NamedTuple):
@@ -62,12 +64,14 @@ class TargetAgent(SteppedAgent):
             return self.loops(task).steps * self.samples_per_step(task)
         return task.samples
 
-    def _schedule(self, task: OracleTask) -> tuple[dict[str, float], tuple[str, ...]]:
-        """The loop lengths as columns, and a note if the budget cut them short."""
-        loops = self.loops(task)
-        schedule: dict[str, float] = {"outer_iterations": loops.outer}
-        schedule["inner_iterations"] = loops.inner
-        by_theory = not (self.outer_iterations or self.inner_iterations)
-        if by_theory and loops.outer < self._theory_outer(task):
-            return schedule, ("the budget pays for fewer outer iterations than the theorem's",)
-        return schedule, ()
+    def _loops_outline(self, task: OracleTask, complexity: Complexity, seconds: float) -> Outline:
+        loops, wanted = self.loops(task), self._theory_outer(task)
+        schedule = {"outer_iterations": float(loops.outer), "inner_iterations": float(loops.inner)}
+        notes = []
+        if loops.outer < wanted and not (self.outer_iterations or self.inner_iterations):
+            notes.append("the budget pays for fewer outer iterations than the theorem's")
+        choices = {
+            "agent.outer_iterations": wanted,
+            "agent.inner_iterations": max(1.0, loops.steps / wanted),
+        }
+        return replace(self._outline(complexity, schedule, seconds, *notes), theory_choices=choices)

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from rl_sweeps.agents.generative import ORACLE_MEASURES, OracleAgent
+from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.jit import inlined
 from rl_sweeps.core.outline import Outline
@@ -33,6 +34,17 @@ def step_at(step: StepSize, t: float) -> float:
     if step.power == 1:
         return step.scale / (step.offset + t)
     return step.scale / math.pow(step.offset + t, step.power)
+
+
+@inlined
+def fill_steps(etas: Floats, step: StepSize, first: int, unit: float) -> None:
+    """The steps at t = (first + i) unit. Two loops, or the compiler would always pay for pow."""
+    if step.power == 1:
+        for i in range(len(etas)):
+            etas[i] = step.scale / (step.offset + (first + i) * unit)
+    else:
+        for i in range(len(etas)):
+            etas[i] = step_at(step, (first + i) * unit)
 
 
 class SteppedAgent(OracleAgent):

@@ -1,0 +1,60 @@
+"""What every env must satisfy."""
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from rl_sweeps.envs.as_gymnasium import GymnasiumView
+from rl_sweeps.envs.barron import Barron
+from rl_sweeps.envs.besov import Besov
+from rl_sweeps.envs.chain import Chain
+from rl_sweeps.envs.garnet import Garnet
+from rl_sweeps.envs.gymnasium_table import Gymnasium
+from rl_sweeps.envs.leaky import Leaky
+from rl_sweeps.envs.linear import Linear
+from rl_sweeps.envs.solvers import finite_horizon_values
+
+ENVS = [
+    Besov(),
+    Besov(d=3, alpha=0.5),
+    Besov(d=2, alpha=1.5, spots=2),
+    Barron(),
+    Linear(),
+    Chain(myopia=3),
+    Garnet(),
+    Gymnasium(H=8),
+    Gymnasium(id="Taxi-v4", H=12, kwargs={"is_rainy": True}),
+]
+
+
+@pytest.mark.parametrize("env", ENVS, ids=repr)
+def test_q_star_satisfies_the_bellman_equation_against_the_sampler(env):
+    problem, rng, n = env.episodic(), np.random.default_rng(0), 5000
+    for state in problem.nodes[rng.integers(len(problem.nodes), size=3)]:
+        states = np.repeat(state[None], n, axis=0)
+        for action in range(env.episodic_facts().actions):
+            noise = rng.random((n, problem.noise_size))
+            rewards, after = problem.step(states, np.full(n, action), noise)
+            assert 0 <= rewards.min() == rewards.max() <= 1
+            assert problem.q_star(env.H - 1, states[:1])[0, action] == pytest.approx(rewards[0])
+            returns = rewards + problem.q_star(1, after).max(axis=1)
+            error = problem.q_star(0, states[:1])[0, action] - returns.mean()
+            assert abs(error) < 4.5 * returns.std() / n**0.5 + 1e-9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("env", [*ENVS, Leaky()], ids=repr)
+def test_passes_the_checks_of_gymnasium(env):
+    check_env(GymnasiumView(env))
+
+
+def test_gymnasium_view_pays_in_the_envs_own_units():
+    env = Gymnasium(id="CliffWalking-v1", H=15)
+    view, total, truncated = GymnasiumView(env), 0.0, False
+    state, info = view.reset(seed=0)
+    while not truncated:
+        action = view.problem.q_star(info["h"], np.array([state])).argmax()
+        state, reward, _, truncated, info = view.step(action)
+        total += reward
+    assert total == pytest.approx(-13)
+    assert finite_horizon_values(env.mdp(), 15)[0] @ env.mdp().start == -13
