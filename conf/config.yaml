@@ -5,6 +5,7 @@ defaults:
   - architecture: theory
   - seeds: few
   - launcher: local
+  - wandb: offline
   - experiment: null
 
 T: 2000                 # episodes, for online agents

@@ -1,6 +1,11 @@
 import os
 
+import pytest
 from hypothesis import settings
+
+pytest.register_assert_rewrite("support")
+
+from support.user import User  # noqa: E402
 
 # Before NumPy and torch load. The tests run side by side, so each takes one thread.
 for library in ("OMP", "MKL", "OPENBLAS"):
@@ -8,3 +13,11 @@ for library in ("OMP", "MKL", "OPENBLAS"):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path)
+    yield user
+    for process in user.started:
+        process.kill()

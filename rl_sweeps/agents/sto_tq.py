@@ -125,7 +125,8 @@ class StoTQ(TargetAgent):
         pair_tables = alias_tables(np.array([0, q.size]), np.arange(q.size), d)
         uniform = bool(d.min() == d.max())
         state: tuple[Floats, Floats, Ints] = q.reshape(-1), np.zeros(len(q)), generator_state(rng)
-        constants = oracle.rewards.reshape(-1), facts.gamma, step, float(d.min()), loops
+        rewards, constants = oracle.rewards.reshape(-1), (facts.gamma, step, float(d.min()), loops)
         for begin, end in oracle.spans(loops.steps, 1, *state):
             tables, generator = oracle.lend(end - begin)
-            _by_samples(*state, *constants, (begin, end), uniform, *pair_tables, *tables, generator)
+            draws = uniform, *pair_tables, *tables, generator
+            _by_samples(*state, rewards, *constants, (begin, end), *draws)

@@ -57,13 +57,13 @@ def grouped(items: Iterable[Item], key: Callable[[Item], object]) -> list[list[I
     return list(groups.values())
 
 
-def _common_seeds(cells: Sequence[Cell], runs: Runs) -> list[int]:
+def common_seeds(cells: Sequence[Cell], runs: Runs) -> list[int]:
     """A seed counts only if it finished everywhere, so that every point averages the same ones."""
     finished = [{seed for seed in cell.seeds if (cell.id, seed) in runs} for cell in cells]
     return sorted(set.intersection(*finished)) if cells else []
 
 
-def _by_seed(cells: Sequence[Cell], seeds: Sequence[int], runs: Runs, y: str) -> Floats:
+def measure_by_seed(cells: Sequence[Cell], seeds: Sequence[int], runs: Runs, y: str) -> Floats:
     rows = [[runs[cell.id, seed].measures.get(y, np.nan) for cell in cells] for seed in seeds]
     return np.array(rows, dtype=np.float64).reshape(len(seeds), len(cells))
 
@@ -99,12 +99,12 @@ def _started(cells: Sequence[Cell], runs: Runs) -> list[Cell]:
 
 def _budget_series(cells: list[Cell], runs: Runs) -> Series:
     labels, x, present = cells[0].labels, cells[0].axis, _started(cells, runs)
-    seeds = _common_seeds(present, runs)
+    seeds = common_seeds(present, runs)
     notes = _gaps(cells, runs) + _remarks(cells, lambda cell: cell.outline.notes)
     flaws = _remarks(cells, lambda cell: cell.outline.flaws)
     findings = []
     for y in cells[0].outline.measures:
-        by_seed = _by_seed(present, seeds, runs, y)
+        by_seed = measure_by_seed(present, seeds, runs, y)
         points = Points.from_seeds(np.array([float(cell.budget) for cell in present]), by_seed)
         findings.append(judge(labels, x, y, points, _bound(cells, x, y), notes, flaws, by_seed))
     return Series(labels, x, cells, findings)
@@ -112,14 +112,14 @@ def _budget_series(cells: list[Cell], runs: Runs) -> Series:
 
 def _ladder(cells: list[Cell], seeds: Sequence[int], runs: Runs) -> Ladder:
     budgets = np.array([float(cell.budget) for cell in cells])
-    errors = Points.from_seeds(budgets, _by_seed(cells, seeds, runs, "error"))
+    errors = Points.from_seeds(budgets, measure_by_seed(cells, seeds, runs, "error"))
     return Ladder(cells, Needed(errors, cells[0].spec["accuracy"]))
 
 
 def _ladder_series(group: list[Ladder], key: str, x: str, runs: Runs) -> Series:
     group = sorted(group, key=lambda ladder: ladder.position(x))
     cells = [cell for ladder in group for cell in ladder.cells]
-    seeds = _common_seeds([c for one in group if one.needed.errors.seeds for c in one.cells], runs)
+    seeds = common_seeds([c for one in group if one.needed.errors.seeds for c in one.cells], runs)
     ladders = [_ladder(one.cells, seeds, runs) if one.needed.errors.seeds else one for one in group]
     reached = [ladder for ladder in ladders if not ladder.needed.censored]
     points = Points(
@@ -171,7 +171,7 @@ def analyse(cells: Sequence[Cell], runs: Runs) -> tuple[list[Series], list[Ladde
     for group in grouped(cells, lambda cell: (cell.labels, cell.axis)):
         group.sort(key=lambda cell: cell.budget)
         if group[0].is_rung:
-            ladders.append(_ladder(group, _common_seeds(group, runs), runs))
+            ladders.append(_ladder(group, common_seeds(group, runs), runs))
         else:
             series.append(_budget_series(group, runs))
     return [*series, *_all_ladder_series(ladders, runs)], ladders

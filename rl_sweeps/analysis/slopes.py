@@ -98,6 +98,10 @@ class Points:
             self._contrast(self._slope_weights(slice(i, i + 2))) for i in range(len(self.x) - 1)
         ]
 
+    def log_ratio(self, index: int, other: int) -> Estimate:
+        """log(y[index] / y[other]). The points share their seeds, so the comparison is paired."""
+        return self._contrast(np.eye(len(self.x))[index] - np.eye(len(self.x))[other])
+
     def estimates(self) -> list[Estimate]:
         """Each y with its interval, made on the log scale so that it stays positive."""
         logs = (self._contrast(1.0 * (np.arange(len(self.x)) == i)) for i in range(len(self.x)))

@@ -1,6 +1,7 @@
 """The command line's grammar and its help."""
 
 import argparse
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import resources
@@ -17,6 +18,7 @@ examples:
   rl-sweeps agent=dnn_vi,snn_vi env=besov env.alpha=1,2 T=500,2000,8000 out=outputs/a
   rl-sweeps agent=sto_tq,seq_tq env=garnet samples=1e6,1e7,1e8
   rl-sweeps agent=seq_tq env=leaky env.ties=1,2 env.gamma=0.9,0.95,0.975 accuracy=0.1
+  rl-sweeps experiment=smoothness launcher=slurm launcher.partition=gpu wandb=online
   rl-sweeps agent=snn_vi env=barron --cfg job      (lists every key and its value)
 """
 
@@ -52,6 +54,33 @@ def _add_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the sweep's folder")
 
 
+def _add_publish(parser: argparse.ArgumentParser) -> None:
+    _add_folder(parser)
+    for key in ("project", "entity"):
+        parser.add_argument(f"--{key}", help=f"in place of the sweep's wandb.{key}")
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="tables, such as CSV files")
+    add("--x", metavar="COLUMN", help="the scale, such as T or Step")
+    add("--y", metavar="COLUMN", help="the measure; in a W&B export, the metric's name")
+    add("--seed", metavar="COLUMN", help="default: the column 'seed', or else one seed a file")
+    add(
+        "--by", metavar="COLUMN", action="append", default=[], help="a slope for each of its values"
+    )
+    add("--from", dest="first", type=float, metavar="X", help="the smallest x to use")
+    add("--to", dest="last", type=float, metavar="X", help="the largest x to use")
+    add("--theory", type=float, metavar="EXPONENT", help="the upper bound's exponent")
+    add("--log-power", type=float, default=0, metavar="K", help="the bound's factor log^K x")
+    add("--optimal", type=float, metavar="V", help="turn returns, a row an episode, into regret")
+    add(
+        "--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', where 1,234 is ambiguous"
+    )
+    add("--out", type=Path, metavar="DIR", help="for the figures; default: under outputs/")
+    add("--json", action="store_true", help="print records like the rows of slopes.csv")
+
+
 @dataclass(frozen=True)
 class Command:
     entry: str
@@ -66,7 +95,13 @@ COMMANDS = {
         _add_sweep,
     ),
     "solve": Command("solve:solve", "print an env's exact optimal values as JSON", _add_overrides),
-    "report": Command("folder:report", "rebuild a sweep's tables and figures", _add_folder),
+    "status": Command("folder:status", "show where a sweep's runs stand", _add_folder),
+    "resume": Command("folder:resume", "compute what a sweep still lacks", _add_folder),
+    "cancel": Command("folder:cancel", "cancel a sweep's SLURM jobs", _add_folder),
+    "report": Command("folder:report", "write a sweep's report, tables and figures", _add_folder),
+    "publish": Command("folder:publish", "upload a sweep to W&B, with a workspace", _add_publish),
+    "fit": Command("fit:fit", "fit slopes to curves that other tools logged", _add_fit),
+    "check": Command("check:check", "check your own agent or env", _add_overrides),
 }
 
 
@@ -74,7 +109,7 @@ def _overview() -> str:
     conf = Path(str(resources.files("rl_sweeps.conf")))
     commands = [f"  {name:<13} {command.summary}" for name, command in COMMANDS.items() if name]
     groups = [
-        f"  {group.name:<13} {', '.join(options)}"
+        textwrap.fill(f"  {group.name:<13} {', '.join(options)}", 99, subsequent_indent=" " * 16)
         for group in sorted(conf.iterdir())
         if (options := sorted(file.stem for file in group.glob("*.yaml")))
     ]

@@ -1,37 +1,88 @@
-"""Commands on a sweep's folder."""
+"""Commands on a sweep's folder. Each imports only what it needs, so that `status` is quick."""
 
 from argparse import Namespace
-from pathlib import Path
-
-import loky
+from collections import Counter
 
 from rl_sweeps.cli.main import FAILED
 from rl_sweeps.cli.progress import print_failures
-from rl_sweeps.core.records import Failures
-from rl_sweeps.report.outputs import write_outputs
-from rl_sweeps.report.results import Results
-from rl_sweeps.report.terminal import plain_console, print_findings, print_needed
-
-_MOST_DRAWING_PROCESSES = 8
+from rl_sweeps.report.terminal import plain_console
+from rl_sweeps.sweep.jobs import missing_jobs
+from rl_sweeps.sweep.standing import Standing
+from rl_sweeps.sweep.store import Store
 
 
-def finish(folder: Path, failures: Failures, all_figures: bool = False) -> int:
-    """Print the slopes and write the outputs. `failures` adds any that a full disk kept out."""
-    console, results = plain_console(), Results.load(folder)
-    failures = results.survey.failed | failures
-    if results.ladders:
-        print_needed(console, results.ladders)
-    print_findings(console, results.findings)
-    print_failures(plain_console(stderr=True), results.plan, failures, tracebacks=True)
-    processes = min(loky.cpu_count(), _MOST_DRAWING_PROCESSES)
-    complete = write_outputs(results, all_figures, processes)
-    pending = len(results.plan.run_keys()) - len(results.runs) - len(failures)
-    counts = f"{len(results.runs)} runs done, {len(failures)} failed, {pending} pending"
-    console.print(f"\n{counts}. Results are in {folder}")
-    if not complete:
-        console.print(f"For every figure, as PDF too: rl-sweeps report {folder}")
-    return FAILED if failures else 0
+def status(arguments: Namespace) -> int:
+    store, console = Store(arguments.folder), plain_console()
+    plan = store.plan()
+    standing = Standing.read(store, plan)
+    counts = {
+        "done": standing.survey.done,
+        "running": standing.running,
+        "queued": standing.queued,
+        "failed": standing.failed,
+        "pending": standing.pending,
+    }
+    parts = ", ".join(f"{len(keys)} {state}" for state, keys in counts.items())
+    console.print(f"{len(plan.run_keys())} runs: {parts}")
+    jobs = Counter(
+        f"{entry.state} ({entry.reason})" if entry.state == "PENDING" else entry.state
+        for entry in standing.queue.active
+    )
+    if jobs:
+        console.print(f"SLURM jobs: {', '.join(f'{n} {state}' for state, n in jobs.items())}")
+    if damaged := standing.survey.damaged:
+        console.print(f"{len(damaged)} of the pending runs are stored but damaged")
+    print_failures(console, plan, standing.failed, tracebacks=False, folder=store.folder)
+    if store.in_use():
+        console.print("A command is at work on this folder now.")
+    elif standing.pending or standing.failed:
+        console.print(f"\nTo compute what is missing: rl-sweeps resume {store.quoted}")
+    return FAILED if standing.failed else 0
+
+
+def resume(arguments: Namespace) -> int:
+    from rl_sweeps.cli.launch import launch
+    from rl_sweeps.sweep.worker import checked_trial, user_context
+
+    store = Store(arguments.folder)
+    plan = store.plan()
+    missing = {job.cell_id for job in missing_jobs(plan, store.survey(plan).done)}
+    with user_context(plan):
+        for cell in plan.cells:
+            if cell.id in missing:
+                checked_trial(cell)
+    return launch(store, plan)
+
+
+def cancel(arguments: Namespace) -> int:
+    from rl_sweeps.sweep.slurm.submit import cancel as cancel_jobs
+
+    store = Store(arguments.folder)
+    store.current_plan_name()
+    print(f"Cancelled {cancel_jobs(store.folder)} SLURM job(s). Finished runs are kept.")
+    if store.in_use():
+        print("A command is at work on this folder now: stop it with Ctrl-C.")
+    return 0
 
 
 def report(arguments: Namespace) -> int:
-    return finish(arguments.folder, {}, all_figures=True)
+    from rl_sweeps.cli.finish import summarise, write_files
+    from rl_sweeps.report.results import Results
+
+    results = Results.load(arguments.folder)
+    write_files(results, all_figures=True)
+    return summarise(results, {})
+
+
+def publish(arguments: Namespace) -> int:
+    from rl_sweeps.cli.finish import write_files
+    from rl_sweeps.report import publishing
+    from rl_sweeps.report.results import Results
+    from rl_sweeps.sweep.config import Wandb
+
+    results = Results.load(arguments.folder)
+    given = {key: value for key in ("project", "entity") if (value := getattr(arguments, key))}
+    target = Wandb.parse(results.plan.wandb.model_dump() | given | {"mode": "online"}, "wandb")
+    publishing.check_key()
+    write_files(results, all_figures=False)
+    return 0 if publishing.publish(results.folder, target, workspace=True) else FAILED

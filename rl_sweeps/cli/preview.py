@@ -9,7 +9,7 @@ from rl_sweeps.core.records import Cell, describe
 from rl_sweeps.report.wording import amount, duration
 from rl_sweeps.sweep.jobs import Job
 from rl_sweeps.sweep.plan import Plan
-from rl_sweeps.sweep.store import Survey
+from rl_sweeps.sweep.standing import Standing
 
 _LONG_RUN_SECONDS = 3600
 
@@ -30,7 +30,8 @@ def print_cells(console: Console, plan: Plan) -> None:
         console.print(f"  {_line(group)}")
 
 
-def print_plan(console: Console, plan: Plan, survey: Survey, jobs: Sequence[Job]) -> None:
+def print_plan(console: Console, plan: Plan, standing: Standing, jobs: Sequence[Job]) -> None:
+    survey = standing.survey
     for skipped in plan.skipped:
         console.print(f"skipped: {skipped}", style="yellow")
     if survey.damaged:
@@ -50,6 +51,8 @@ def print_plan(console: Console, plan: Plan, survey: Survey, jobs: Sequence[Job]
             f"long: {cell.name} takes about {time} a seed on one core{how}", style="yellow"
         )
     summary = f"{len(plan.cells)} cells, {len(plan.run_keys())} runs: {len(survey.done)} done, "
+    if in_queue := len(standing.running | standing.queued):
+        summary += f"{in_queue} in SLURM's queue, "
     summary += f"{missing} to compute"
     if jobs:
         summary += (

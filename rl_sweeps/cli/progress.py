@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from types import TracebackType
 from typing import Self
 
@@ -82,7 +83,9 @@ class ProgressBar:
             self._seconds_spent += time.monotonic() - started
 
 
-def print_failures(console: Console, plan: Plan, failures: Failures, tracebacks: bool) -> None:
+def print_failures(
+    console: Console, plan: Plan, failures: Failures, tracebacks: bool, folder: Path
+) -> None:
     """Runs that failed alike are shown together."""
     names = {cell.id: cell.name for cell in plan.cells}
     groups = grouped(sorted(failures), lambda key: (failures[key].cause, failures[key].traceback))
@@ -91,7 +94,8 @@ def print_failures(console: Console, plan: Plan, failures: Failures, tracebacks:
         console.print(f"\nfailed: {failure.cause}", style="bold red")
         for cell in grouped(keys, lambda key: key[0]):
             seeds = ",".join(str(seed) for _, seed in cell)
-            logs = ", ".join(dict.fromkeys(filter(None, (failures[key].log for key in cell))))
+            files = dict.fromkeys(failures[key].log for key in cell)
+            logs = ", ".join(str(folder / file) for file in files if file)
             console.print(
                 f"  {names[cell[0][0]]}, seeds {seeds}" + (f" (log: {logs})" * bool(logs))
             )

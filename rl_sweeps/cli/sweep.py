@@ -5,19 +5,14 @@ from argparse import Namespace
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from rl_sweeps.cli.folder import finish
-from rl_sweeps.cli.main import INTERRUPTED
+from rl_sweeps.cli.launch import launch
 from rl_sweeps.cli.preview import print_cells, print_plan
-from rl_sweeps.cli.progress import ProgressBar
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.report.terminal import plain_console
-from rl_sweeps.sweep.checkpoints import Stopped
 from rl_sweeps.sweep.compose import CONFIG_NAME, Composer
-from rl_sweeps.sweep.config import LocalLauncher
 from rl_sweeps.sweep.jobs import missing_jobs
-from rl_sweeps.sweep.local import run_locally
-from rl_sweeps.sweep.plan import Plan
 from rl_sweeps.sweep.planner import make_plan
+from rl_sweeps.sweep.standing import Standing
 from rl_sweeps.sweep.store import Store
 
 
@@ -37,25 +32,6 @@ def _show_config(arguments: Namespace) -> None:
         raise InputError(str(error)) from None
 
 
-def launch(store: Store, plan: Plan) -> int:
-    """Make `plan` the folder's current one and compute its missing runs."""
-    console = plain_console(stderr=True)
-    with store.locked(lambda: console.print(f"waiting for another command on {store.folder}")):
-        survey = store.survey(plan)
-        jobs = missing_jobs(plan, survey.done)
-        print_plan(plain_console(), plan, survey, jobs)
-        name = store.freeze(plan)
-        store.clear_for_retry(survey)
-        try:
-            with ProgressBar(console, jobs) as bar:
-                if jobs:
-                    run_locally(store, name, jobs, LocalLauncher.parse(plan.launcher), bar)
-        except Stopped:
-            console.print("Stopped. The same command goes on from here.")
-            return INTERRUPTED
-        return finish(store.folder, bar.failures)
-
-
 def sweep(arguments: Namespace) -> int:
     if arguments.cfg or arguments.shell_completion:
         _show_config(arguments)
@@ -65,8 +41,8 @@ def sweep(arguments: Namespace) -> int:
     if not request.dry_run:
         return launch(store, request.plan)
     store.check()
-    console, survey = plain_console(), store.survey(request.plan)
+    console, standing = plain_console(), Standing.read(store, request.plan)
     print_cells(console, request.plan)
-    print_plan(console, request.plan, survey, missing_jobs(request.plan, survey.done))
+    print_plan(console, request.plan, standing, missing_jobs(request.plan, standing.covered))
     console.print(f"Dry run: nothing was computed or written to {request.folder}")
     return 0

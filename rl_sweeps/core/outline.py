@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from rl_sweeps.core.errors import InputError
 from rl_sweeps.theory.bound import Bound
 
 
@@ -25,3 +26,14 @@ class Outline:
     """Memory that the seeds of a job share, such as the env's tables."""
     seconds_per_seed: float = 0.0
     """A rough cost on one core. It orders jobs, weighs progress and warns of long runs."""
+
+    def __post_init__(self) -> None:
+        """A misspelt claim would otherwise pass as no theory at all."""
+        scale = "samples" if "error" in self.measures else "T"
+        valid = [(scale, y) for y in self.measures]
+        if scale == "samples":
+            valid += [(x, "samples_needed") for x in ("horizon", "size", "precision")]
+        for bound in self.bounds:
+            if not isinstance(bound, Bound) or (bound.x, bound.y) not in valid:
+                choices = ", ".join(f"Bound({x!r}, {y!r}, ...)" for x, y in valid)
+                raise InputError(f"the agent claims {bound!r}. Choose from: {choices}")

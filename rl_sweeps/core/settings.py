@@ -44,12 +44,14 @@ def _valid_values(schema: Mapping[str, Any]) -> str:
     if "anyOf" in schema:
         return ", or ".join(map(_valid_values, schema["anyOf"]))
     if "enum" in schema or "const" in schema:
-        return " or ".join(schema.get("enum") or [schema["const"]])
+        return " or ".join(map(str, schema.get("enum") or [schema["const"]]))
     # Constraints that follow a validator keep pydantic's own names.
     names = _BOUND_SYMBOLS | {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
     bounds = [f"{symbol} {schema[name]:,}" for name, symbol in names.items() if name in schema]
     bounds.sort(key=lambda bound: bound.startswith("<"))
-    return f"{_TYPE_NAMES[schema['type']]} {' and '.join(bounds)}".strip()
+    each = f", each {_valid_values(items)}" if (items := schema.get("items")) else ""
+    kind = _TYPE_NAMES.get(schema.get("type", ""), "of the declared type")
+    return f"{kind} {' and '.join(bounds)}".strip() + each
 
 
 class Settings(BaseModel):
@@ -63,7 +65,10 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            name = str(error.errors()[0]["loc"][0])
+            first = error.errors()[0]
+            if not first["loc"]:  # From a check across fields in a user's class.
+                raise InputError(f"{group}: {first['msg']}") from None
+            name = str(first["loc"][0])
             prefix = f"{group}." if group else ""
             if name not in cls.model_fields:
                 raise unknown(

@@ -32,6 +32,14 @@ class Trial(ABC):
     ) -> list[Result]:
         """One result a seed."""
 
+    def device(self, wanted: str) -> str:
+        """Where it will run, for `wanted` auto, cpu or cuda."""
+        if not self.uses_network:
+            return "cpu"
+        from rl_sweeps.agents.networks.device import resolve_device  # It loads torch.
+
+        return resolve_device(wanted)
+
     @property
     def uses_network(self) -> bool:
         return False

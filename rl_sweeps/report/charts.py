@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rl_sweeps.analysis.finding import UNJUDGED, Finding
+from rl_sweeps.analysis.optimum import Profile
 from rl_sweeps.analysis.series import Runs, Series
 from rl_sweeps.analysis.slopes import Estimate, Points
 from rl_sweeps.core.records import describe
@@ -82,10 +83,13 @@ def _parts_chart(series: Series, parts: Sequence[Finding]) -> Chart:
 
 def _local_slopes_chart(series: Series, finding: Finding) -> Chart:
     x = finding.points.x
-    middles, ends = np.sqrt(x[1:] * x[:-1]).tolist(), x[[0, -1]].tolist()
+    nudge = (x[-1] / x[0]) ** 0.015  # So that one measure's intervals do not hide the other's.
+    middles, ends = np.sqrt(x[1:] * x[:-1]), x[[0, -1]].tolist()
     shown = [f for f in series.findings if f is finding or f.y == "regret_greedy"]
     traces = [
-        _estimates(middles, one.points.local_slopes(), index, long_name(one.y))
+        _estimates(
+            (middles * nudge**index).tolist(), one.points.local_slopes(), index, long_name(one.y)
+        )
         for index, one in enumerate(shown)
     ]
     if bound := finding.bound:
@@ -141,6 +145,25 @@ def series_charts(series: Series, runs: Runs) -> list[Chart]:
         charts.append(_local_slopes_chart(series, main))
     charts.append(_ladders_chart(series) if series.ladders else _curves_chart(series, runs))
     return [chart for chart in charts if _has_data(chart)]
+
+
+def profile_chart(profile: Profile) -> Chart:
+    cuts = [profile.cuts[index] for index in _spread(len(profile.cuts), len(PALETTE))]
+    values = np.concatenate([cut.points.x for cut in cuts])
+    means = np.concatenate([cut.points.y for cut in cuts])
+    traces, height = [], [float(means[means > 0].min(initial=means.max())), float(means.max())]
+    for index, cut in enumerate(cuts):
+        traces.append(_means(cut.points, index, f"{profile.axis} = {amount(cut.budget)}"))
+        traces.append(Trace("line", cut.points.x.tolist(), cut.points.y.tolist(), PALETTE[index]))
+    choices = {cut.theory_choice: index for index, cut in enumerate(cuts) if cut.theory_choice}
+    for choice, index in choices.items():
+        where = "" if len(choices) == 1 else f" at {profile.axis} = {amount(cuts[index].budget)}"
+        label = f"theory's choice{where}: {amount(choice)}"
+        traces.append(
+            Trace("dashed", [choice] * 2, height, PALETTE[index] if where else INK, label)
+        )
+    log_x = bool(0 < 4 * values.min() < values.max())
+    return Chart(profile.y, profile.name, profile.key, long_name(profile.y), traces, log_x)
 
 
 def _has_data(chart: Chart) -> bool:

@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import loky
 
-from rl_sweeps.analysis.series import Series
 from rl_sweeps.core.files import write_text
 from rl_sweeps.core.source import source_digest
 from rl_sweeps.report.chart import Chart
@@ -20,11 +18,15 @@ _CHARTS_PER_PROCESS = 8
 _MANIFEST = ".drawn.json"
 
 
-def file_stem(series: Series) -> str:
-    """Readable, safe on any file system, and told apart by a digest of the exact labels."""
-    readable = re.sub(r"[^A-Za-z0-9_.=]+", "-", series.name.replace("env.", "")).strip("-.")[:80]
-    digest = hashlib.sha256(repr((series.name, series.x, series.along)).encode()).hexdigest()[:6]
-    return f"{readable}-{series.x}-{digest}"
+def _drawn(folder: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError):
+        return dict(json.loads((folder / _MANIFEST).read_bytes()))
+    return {}
+
+
+def drawn_pngs(folder: Path) -> dict[str, str]:
+    """Each file's name, and a digest of what it shows."""
+    return {name: digest for name, digest in _drawn(folder).items() if name.endswith(".png")}
 
 
 def _save(chart: Chart, paths: Sequence[Path]) -> None:
@@ -48,23 +50,26 @@ def write_figures(
 ) -> bool:
     """Draw what has changed, and remove our own files that are out of date.
 
-    `charts` holds each series' charts under its file stem. A large sweep gets only a PNG of each
-    first chart unless `everything` is asked for. Returns whether nothing was left out.
+    `charts` holds each series' charts under its file stem. Unless `everything` is asked for, a
+    large sweep gets only a PNG of the first chart of its first few dozen series.
+    Returns whether it got all.
     """
-    drawn: dict[str, str] = {}
-    with suppress(OSError, ValueError):
-        drawn = json.loads((folder / _MANIFEST).read_bytes())
+    drawn = _drawn(folder)
     everything = everything or sum(map(len, charts.values())) <= QUICK_CHARTS
     code = source_digest("rl_sweeps.report.drawing")
     current, work = {}, []
-    for stem, group in charts.items():
+    for rank, (stem, group) in enumerate(charts.items()):
         for position, chart in enumerate(group):
             digest = hashlib.sha256(f"{code}{chart}".encode()).hexdigest()[:16]
             paths = []
             for suffix in ("png", "pdf"):
                 name = f"{'-'.join(filter(None, [stem, chart.key]))}.{suffix}"
                 fresh = drawn.get(name) == digest and (folder / name).exists()
-                if fresh or everything or (position == 0 and suffix == "png"):
+                if (
+                    fresh
+                    or everything
+                    or (position == 0 and suffix == "png" and rank < QUICK_CHARTS)
+                ):
                     current[name] = digest
                     paths += [] if fresh else [folder / name]
             work += [(chart, paths)] if paths else []

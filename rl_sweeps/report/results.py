@@ -1,12 +1,15 @@
 """All that a sweep's folder says about its current plan."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.analysis.series import Ladder, Series, analyse
+from rl_sweeps.analysis.optimum import Profile, profiles
+from rl_sweeps.analysis.series import Ladder, Series, analyse, grouped
 from rl_sweeps.core.records import Run, RunKey
+from rl_sweeps.report.wording import file_stem
 from rl_sweeps.sweep.plan import Plan
 from rl_sweeps.sweep.store import Store, Survey
 
@@ -32,6 +35,16 @@ class Results:
     @property
     def findings(self) -> list[Finding]:
         return [finding for series in self.series for finding in series.findings]
+
+    @cached_property
+    def series_by_stem(self) -> dict[str, Series]:
+        return {file_stem(one.name, one.x, one.along): one for one in self.series}
+
+    @cached_property
+    def profiles(self) -> dict[str, list[Profile]]:
+        """By file stem, one for each measure."""
+        groups = grouped(profiles(self.plan.cells, self.runs), lambda p: (p.labels, p.key))
+        return {file_stem(group[0].name, group[0].key): group for group in groups}
 
     def status(self, key: RunKey) -> str:
         return "done" if key in self.runs else "failed" if key in self.survey.failed else "pending"

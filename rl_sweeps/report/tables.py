@@ -1,4 +1,4 @@
-"""runs.csv, slopes.csv and samples_needed.csv."""
+"""runs.csv, slopes.csv, samples_needed.csv and optima.csv."""
 
 import csv
 import io
@@ -73,6 +73,18 @@ def needed_rows(results: Results) -> list[Row]:
     return rows
 
 
+def optimum_rows(results: Results) -> list[Row]:
+    return [
+        profile.labels
+        | {"setting": profile.key, profile.axis: cut.budget, "y": profile.y, "best": cut.best}
+        | {"as_good": " ".join(f"{value:g}" for value in cut.as_good)}
+        | {"theory_choice": cut.theory_choice, "seeds": cut.points.seeds}
+        for group in results.profiles.values()
+        for profile in group
+        for cut in profile.cuts
+    ]
+
+
 def columns(rows: Iterable[Row]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
@@ -90,9 +102,14 @@ def to_csv(rows: Sequence[Row]) -> str:
 
 
 def write_tables(results: Results) -> None:
-    write_text(results.folder / "runs.csv", to_csv(run_rows(results)))
-    write_text(results.folder / "slopes.csv", to_csv(slope_rows(results)))
-    if results.ladders:
-        write_text(results.folder / "samples_needed.csv", to_csv(needed_rows(results)))
-    else:
-        (results.folder / "samples_needed.csv").unlink(missing_ok=True)
+    tables = {
+        "runs": run_rows,
+        "slopes": slope_rows,
+        "samples_needed": needed_rows,
+        "optima": optimum_rows,
+    }
+    for name, make_rows in tables.items():
+        if rows := make_rows(results):
+            write_text(results.folder / f"{name}.csv", to_csv(rows))
+        else:
+            (results.folder / f"{name}.csv").unlink(missing_ok=True)

@@ -54,7 +54,7 @@ def print_findings(console: Console, findings: Sequence[Finding]) -> None:
 
 def print_needed(console: Console, ladders: Sequence[Ladder]) -> None:
     table = Table("", "samples needed", "95% interval", box=box.SIMPLE_HEAD, show_edge=False)
-    table.columns[0].overflow = "fold"
+    table.columns[0].no_wrap = True
     for ladder in ladders:
         found = ladder.needed.estimate()
         value = "censored" if ladder.needed.censored else amount(found.value)
@@ -62,4 +62,7 @@ def print_needed(console: Console, ladders: Sequence[Ladder]) -> None:
             describe(ladder.labels), value, f"[{amount(found.low)}, {amount(found.high)}]"
         )
     console.print()
-    console.print(table, soft_wrap=False)
+    width = console.measure(table, options=console.options.update_width(10**4)).maximum
+    lines = console.render_lines(table, console.options.update_width(width), pad=False)
+    for line in lines:  # Whole, for the terminal to wrap: a cut name would hide what differs.
+        console.print("".join(segment.text for segment in line).rstrip())

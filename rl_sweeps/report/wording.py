@@ -1,6 +1,8 @@
 """How numbers and measures are written for a reader."""
 
+import hashlib
 import math
+import re
 
 from rl_sweeps.analysis.slopes import Estimate
 
@@ -24,6 +26,13 @@ _NAMES = {
 
 def long_name(name: str) -> str:
     return _NAMES.get(name, name)
+
+
+def file_stem(name: str, axis: str, detail: str = "") -> str:
+    """Readable, safe on any file system, and told apart by a digest of the exact text."""
+    short = re.sub(r"\b(env|agent|architecture)\.", "", f"{name[:100]} {axis}")
+    readable = re.sub(r"[^A-Za-z0-9_.=]+", "-", short).strip("-.=")[:120]
+    return f"{readable}-{hashlib.sha256(repr((name, axis, detail)).encode()).hexdigest()[:6]}"
 
 
 def exponent(value: float | None) -> str:

@@ -66,6 +66,9 @@ class CheckpointFile:
 
         return Checkpoint(self._load(), at_safe_point)
 
+    def exists(self) -> bool:
+        return self._path.exists()
+
     def discard(self) -> None:
         with suppress(OSError):
             self._path.unlink()

@@ -16,6 +16,7 @@ from typing import Any, cast
 from hydra import version
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -24,6 +25,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from rl_sweeps.core.errors import InputError, unknown
+from rl_sweeps.sweep.components import use_import_paths
 from rl_sweeps.sweep.config import BUDGET_KEYS, COMPONENT_GROUPS, top_key
 from rl_sweeps.sweep.overrides import MAX_CELLS, Axis, parse
 
@@ -88,12 +90,15 @@ class Composer:
             if not config_dir.is_dir():
                 raise InputError(f"--config-dir {config_dir} is not a folder")
             _refuse_shadowed(config_dir)
-            search_path.append("command-line", f"file://{config_dir.resolve()}")
+            search_path.prepend("user", f"file://{config_dir.resolve()}", SearchPathQuery("schema"))
+        own = [config_dir.resolve(), config_dir.resolve().parent] if config_dir else []
+        self.import_paths = list(dict.fromkeys(map(str, [Path.cwd(), *own])))
+        use_import_paths(self.import_paths)
         GlobalHydra.instance().clear()
         self.hydra = Hydra.create_main_hydra2("rl-sweeps", search_path)
         self._loader = self.hydra.config_loader
         self._composed: dict[tuple[str, ...], _Composed] = {}
-        self.groups = {*COMPONENT_GROUPS, "seeds", "launcher", "experiment"}
+        self.groups = {*COMPONENT_GROUPS, "seeds", "launcher", "wandb", "experiment"}
 
     def _compose(self, choices: dict[str, Any]) -> _Composed:
         lines = tuple(f"{group}={option}" for group, option in sorted(choices.items()))

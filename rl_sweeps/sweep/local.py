@@ -15,13 +15,12 @@ import loky
 from rl_sweeps.core.records import Failure, Failures
 from rl_sweeps.sweep import pool_process
 from rl_sweeps.sweep.checkpoints import Stopped
-from rl_sweeps.sweep.config import LocalLauncher
+from rl_sweeps.sweep.config import LocalLauncher, thread_limits
 from rl_sweeps.sweep.jobs import Job
 from rl_sweeps.sweep.signals import STOP_SIGNALS, noting_signals
 from rl_sweeps.sweep.store import Store
 
 PROCESS_BYTES = 2**29
-_THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "NUMBA")
 
 
 class Watcher(Protocol):
@@ -29,10 +28,6 @@ class Watcher(Protocol):
         """Called about twice a second."""
 
     def finished(self, job: Job, failures: Failures) -> None: ...
-
-
-def thread_limits(threads: int) -> dict[str, str]:
-    return {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_VARIABLES}
 
 
 def worker_count(launcher: LocalLauncher, jobs: Sequence[Job]) -> int:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from rl_sweeps.core.records import Cell, Label, Record, RunKey
+from rl_sweeps.sweep.config import Wandb
 
 FORMAT_VERSION = 1
 
@@ -23,8 +24,9 @@ class Plan(Record):
     device: str
     checkpoint_minutes: float
     launcher: dict[str, Any]
-    import_paths: list[str] = []  # noqa: RUF012 (pydantic copies it)
-    """Folders that hold the user's own classes."""
+    wandb: Wandb = Wandb()
+    import_paths: list[str]
+    """Folders that may hold the user's own classes. The first is where the command ran."""
     skipped: list[str]
     """Agent and env pairs that cannot go together, and keys that some cells do not use."""
     cells: list[Cell]
@@ -32,7 +34,3 @@ class Plan(Record):
     def run_keys(self) -> list[RunKey]:
         """Each run once, even if several cells share it."""
         return list(dict.fromkeys((cell.id, seed) for cell in self.cells for seed in cell.seeds))
-
-    @property
-    def label_keys(self) -> list[str]:
-        return list(self.cells[0].labels)

@@ -1,6 +1,7 @@
 """Composes and checks a whole command, and gives its plan. Nothing is written or started."""
 
 import hashlib
+import os
 import re
 import subprocess
 import sys
@@ -10,13 +11,23 @@ from pathlib import Path
 
 from rl_sweeps.core.errors import InputError, unknown
 from rl_sweeps.core.records import Cell
+from rl_sweeps.core.settings import Settings
 from rl_sweeps.sweep.cells import Draft, Mismatch, check_keys, drafts, finish
 from rl_sweeps.sweep.compose import Composer, Point
-from rl_sweeps.sweep.config import COMPONENT_GROUPS, DELIVERY_KEYS, LAUNCHERS, Root, top_key
+from rl_sweeps.sweep.config import (
+    COMPONENT_GROUPS,
+    DELIVERY_KEYS,
+    LocalLauncher,
+    Root,
+    Wandb,
+    top_key,
+)
 from rl_sweeps.sweep.plan import Plan
 from rl_sweeps.sweep.provenance import provenance
+from rl_sweeps.sweep.slurm.settings import SlurmLauncher
 
 MAX_RUNS = 1_000_000
+_LAUNCHERS: dict[str, type[Settings]] = {"local": LocalLauncher, "slurm": SlurmLauncher}
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,15 @@ def _check_cuda() -> None:
         raise InputError(
             "device=cuda is not valid: torch finds no GPU here. Choose from: auto, cpu"
         )
+
+
+def _device(wanted: str, launcher: Settings) -> str:
+    """On a cluster the request settles it: a job that asks for a GPU must use one."""
+    if not isinstance(launcher, SlurmLauncher):
+        return wanted
+    if wanted == "cuda" and not launcher.gpus:
+        raise InputError("device=cuda is not valid with launcher.gpus=0: set launcher.gpus=1")
+    return "cuda" if launcher.gpus and wanted != "cpu" else "cpu"
 
 
 def _shared_root(points: Sequence[Point]) -> Root:
@@ -97,11 +117,13 @@ def _default_folder(point: Point, arguments: Sequence[str]) -> Path:
 
 
 def make_plan(overrides: Sequence[str], config_dir: Path | None = None) -> Request:
-    points = Composer(config_dir).points(overrides)
+    composer = Composer(config_dir)
+    points = composer.points(overrides)
     root = _shared_root(points)
-    if (name := root.launcher.get("name")) not in LAUNCHERS:
-        raise unknown("launcher.name", str(name), LAUNCHERS)
-    launcher = LAUNCHERS[name].parse(root.launcher, "launcher")
+    if (name := root.launcher.get("name")) not in _LAUNCHERS:
+        raise unknown("launcher.name", str(name), _LAUNCHERS)
+    launcher = _LAUNCHERS[name].parse(root.launcher, "launcher")
+    wandb, device = Wandb.parse(root.wandb, "wandb"), _device(root.device, launcher)
     check_keys(points)
     found, mismatches = _all_drafts(points)
     _check_budget_keys(found, overrides)
@@ -114,19 +136,21 @@ def make_plan(overrides: Sequence[str], config_dir: Path | None = None) -> Reque
         if len({d.value(key) for d in found if key == "experiment" or d.uses(key)}) > 1
     ]
     ladders = ["accuracy"] if any(draft.uses("accuracy") for draft in found) else []
-    gpu = root.device == "cuda"
+    gpu = device == "cuda"
     cells = _distinct([finish(draft, ["agent", "env", *swept, *ladders], gpu) for draft in found])
-    if gpu:
+    if gpu and isinstance(launcher, LocalLauncher):
         _check_cuda()
 
     arguments = [line for line in overrides if top_key(_key(line)) not in DELIVERY_KEYS]
-    arguments += [f"--config-dir={config_dir}"] if config_dir else []
+    arguments += [f"--config-dir={os.path.relpath(config_dir)}"] if config_dir else []
     plan = Plan(
         provenance=provenance(arguments),
         fixed={k: d.value(k) for k in keys if k not in swept for d in found if d.uses(k)},
-        device=root.device,
+        device=device,
         checkpoint_minutes=root.checkpoint_minutes,
         launcher=launcher.model_dump(),
+        wandb=wandb,
+        import_paths=composer.import_paths,
         skipped=mismatches + _unused_keys(found, keys),
         cells=cells,
     )

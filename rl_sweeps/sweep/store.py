@@ -9,7 +9,8 @@ damaged/                     files that failed their checksum, kept for inspecti
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,7 +23,16 @@ from rl_sweeps.core.files import write_text
 from rl_sweeps.core.records import Failure, Run, RunKey
 from rl_sweeps.sweep.plan import FORMAT_VERSION, Plan
 
-_OWN_NAMES = ("runs", "figures", "runs.csv", "slopes.csv", "report.html")
+_OWN_NAMES: tuple[str, ...] = (
+    "runs",
+    "figures",
+    "failures",
+    "wandb",
+    "report.html",
+    "slopes.tex",
+    "slopes.md",
+)
+_OWN_NAMES += ("runs.csv", "slopes.csv", "samples_needed.csv", "optima.csv")
 _ENVELOPE = '{{"sha256":"{}","run":{}}}'
 _BODY_START = len(_ENVELOPE.format("0" * 64, "")) - 1
 
@@ -44,6 +54,8 @@ def _sealed(key: RunKey, body: str) -> str:
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.quoted = shlex.quote(str(folder))
+        """For the commands that messages suggest."""
 
     def _path(self, kind: str, key: RunKey) -> Path:
         return self.folder / f"{kind}/{key[0]}/{key[1]}.json"
@@ -88,6 +100,13 @@ class Store:
         finally:
             lock.release()
 
+    def in_use(self) -> bool:
+        try:
+            with FileLock(self.folder / ".lock", timeout=0):
+                return False
+        except OSError as error:  # A folder that is only readable has no command at work on it.
+            return isinstance(error, Timeout)
+
     def freeze(self, plan: Plan) -> str:
         """Make `plan` the current one, under the lock, and return its name."""
         text, files = plan.model_dump_json(indent=1), self._plan_files()
@@ -111,6 +130,13 @@ class Store:
             raise InputError(
                 f"{file} is damaged. Run the sweep's command again: its finished runs are kept"
             ) from None
+
+    def first_plan(self) -> Plan:
+        """The earliest that is not damaged."""
+        for file in self._plan_files()[:-1]:
+            with suppress(InputError):
+                return self.plan(file.stem)
+        return self.plan()
 
     def _body(self, key: RunKey) -> str | None:
         """None if the file is damaged."""
@@ -153,8 +179,8 @@ class Store:
                     )
         return survey
 
-    def clear_for_retry(self, survey: Survey) -> None:
-        for key in survey.failed:
+    def clear_for_retry(self, keys: Iterable[RunKey], survey: Survey) -> None:
+        for key in survey.failed.keys() & keys:
             self._path("failures", key).unlink(missing_ok=True)
         for key in survey.damaged:
             os.renames(self._path("runs", key), self._path("damaged", key))

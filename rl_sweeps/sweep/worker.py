@@ -2,15 +2,16 @@
 
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, chdir, nullcontext, suppress
 from pathlib import Path
 
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import Cell, Failure, Failures, Run
 from rl_sweeps.measure.trial import Trial
 from rl_sweeps.sweep.checkpoints import CheckpointFile, Stopped
-from rl_sweeps.sweep.components import identity, trial_from
+from rl_sweeps.sweep.components import identity, trial_from, use_import_paths
 from rl_sweeps.sweep.jobs import Job
+from rl_sweeps.sweep.plan import Plan
 from rl_sweeps.sweep.store import Store
 
 
@@ -25,6 +26,12 @@ def checked_trial(cell: Cell) -> Trial:
     return trial
 
 
+def user_context(plan: Plan) -> AbstractContextManager[None]:
+    """Relative paths and the user's classes resolve as they did for the command that planned."""
+    use_import_paths(plan.import_paths)
+    return chdir(plan.import_paths[0]) if Path(plan.import_paths[0]).is_dir() else nullcontext()
+
+
 class Worker:
     def __init__(
         self,
@@ -34,29 +41,33 @@ class Worker:
         device: str | None = None,
         log: str = "",
     ) -> None:
-        self._store = Store(folder)
-        self._plan = self._store.plan(plan_name)
-        self._cells = {cell.id: cell for cell in self._plan.cells}
-        self._should_stop, self._device, self._log = should_stop, device or self._plan.device, log
+        self._store = Store(folder.resolve())
+        self.plan = self._store.plan(plan_name)
+        self._cells = {cell.id: cell for cell in self.plan.cells}
+        self._should_stop, self._device, self._log = should_stop, device or self.plan.device, log
 
     def execute(self, job: Job) -> Failures:
         """Raises `Stopped` if told to stop; any other trouble is returned as failures."""
+        with user_context(self.plan):
+            return self._execute(job)
+
+    def _execute(self, job: Job) -> Failures:
         seeds = [seed for seed in job.seeds if not self._store.has((job.cell_id, seed))]
         try:
             trial = checked_trial(self._cells[job.cell_id])
-            device = "cpu"
-            if trial.uses_network:
-                from rl_sweeps.agents.networks.device import resolve_device
-
-                device = resolve_device(self._device)
+            device = trial.device(self._device)
         except Exception as error:
             return self._fail(job.cell_id, seeds, self._failure(error))
         failures: Failures = {}
-        for batch in [seeds] if trial.batches_seeds and seeds else [[seed] for seed in seeds]:
+        together = trial.batches_seeds and seeds
+        # A batch that was cut off while storing its runs goes on whole, and so rounds as before.
+        if together and CheckpointFile(self._store.folder, job.cell_id, job.seeds).exists():
+            seeds = list(job.seeds)
+        for batch in [seeds] if together else [[seed] for seed in seeds]:
             failures |= self._run_batch(trial, job.cell_id, batch, device)
         return failures
 
-    def _failure(self, error: Exception) -> Failure:
+    def _failure(self, error: BaseException) -> Failure:
         if isinstance(error, InputError):
             return Failure(cause=str(error), log=self._log)
         cause = f"{type(error).__name__}: {error}"
@@ -75,9 +86,9 @@ class Worker:
         file = CheckpointFile(self._store.folder, cell_id, seeds)
         failures: Failures = {}
         try:
-            checkpoint = file.open(60 * self._plan.checkpoint_minutes, self._should_stop)
+            checkpoint = file.open(60 * self.plan.checkpoint_minutes, self._should_stop)
             results = trial.run(seeds, device, checkpoint)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             file.discard()
             if len(seeds) == 1:
                 return self._fail(cell_id, seeds, self._failure(error))

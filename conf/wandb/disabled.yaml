@@ -1,0 +1,3 @@
+mode: disabled
+project: rl-sweeps
+entity: null            # null: your default one

@@ -1,0 +1,3 @@
+mode: offline
+project: rl-sweeps
+entity: null            # null: your default one

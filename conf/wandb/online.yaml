@@ -1,0 +1,3 @@
+mode: online
+project: rl-sweeps
+entity: null            # null: your default one

@@ -1,0 +1,2 @@
+_target_: optimistic_q.OptimisticQ
+bonus: 0.5

@@ -1,0 +1,179 @@
+"""rl-sweeps from Python: the bases of your own agents and envs, and functions for notebooks.
+
+Jobs import this module through users' files, so pandas and Matplotlib load only when needed.
+"""
+
+from collections.abc import Iterable, Sequence
+from importlib import resources
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rl_sweeps.agents.architecture import Architecture, Theory
+from rl_sweeps.agents.generative import OracleAgent, OracleTask
+from rl_sweeps.agents.online import Episodes, Learner, OnlineAgent, OnlineTask
+from rl_sweeps.agents.simple import SimpleAgent
+from rl_sweeps.analysis.finding import Finding
+from rl_sweeps.core.errors import InputError, unknown
+from rl_sweeps.core.facts import EpisodicFacts, OracleFacts
+from rl_sweeps.core.oracle import Oracle
+from rl_sweeps.core.outline import Outline
+from rl_sweeps.envs.arrays import mdp_from_arrays
+from rl_sweeps.envs.base import Env, EpisodicEnv, EpisodicProblem
+from rl_sweeps.envs.finite import EpisodicFiniteEnv, FiniteEnv
+from rl_sweeps.envs.mdp import FiniteMDP
+from rl_sweeps.measure.generative import OracleTrial
+from rl_sweeps.measure.online import OnlineTrial
+from rl_sweeps.measure.trial import Trial
+from rl_sweeps.sweep.components import TARGET, settings_class
+from rl_sweeps.sweep.config import Call
+from rl_sweeps.theory.bound import Bound
+
+if TYPE_CHECKING:
+    import gymnasium
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+__all__ = [
+    "Bound", "Episodes", "EpisodicEnv", "EpisodicFacts", "EpisodicFiniteEnv", "EpisodicProblem",
+    "Finding", "FiniteEnv", "FiniteMDP", "InputError", "Learner", "OnlineAgent", "OnlineTask",
+    "Oracle", "OracleAgent", "OracleFacts", "OracleTask", "Outline", "SimpleAgent",
+    "as_gymnasium", "check", "draw", "fit", "load", "load_slopes", "make", "mdp_from_arrays", "run",
+]  # fmt: skip
+
+
+def make(group: str, name: str, /, **settings: Any) -> Any:
+    """A packaged agent, env or architecture, as in `make("env", "besov", alpha=2)`."""
+    from omegaconf import OmegaConf
+
+    if group not in (groups := ("agent", "env", "architecture")):
+        raise unknown("group", group, groups)
+    files = {f.stem: f for f in Path(str(resources.files("rl_sweeps.conf")), group).glob("*.yaml")}
+    if name not in files:
+        raise unknown(group, name, files)
+    config: Any = OmegaConf.to_container(OmegaConf.load(files[name]))
+    values = {key: value for key, value in (config | settings).items() if key != TARGET}
+    return settings_class(group, config).parse(values, group)
+
+
+def _instance(group: str, given: Any) -> Any:
+    return (
+        make(group, given)
+        if isinstance(given, str)
+        else given()
+        if isinstance(given, type)
+        else given
+    )
+
+
+def _trials(agent: Any, env: Any, call: Call, architecture: Architecture) -> list[Trial]:
+    if (
+        isinstance(agent, OnlineAgent)
+        and isinstance(env, EpisodicEnv)
+        and call.T
+        and not call.samples
+    ):
+        if reason := agent.cannot_play(env.episodic_facts()):
+            raise InputError(f"{type(agent).__name__} cannot play this env: {reason}")
+        return [OnlineTrial(agent, env, T, architecture) for T in call.T]
+    if (
+        isinstance(agent, OracleAgent)
+        and isinstance(env, FiniteEnv)
+        and call.samples
+        and not call.T
+    ):
+        return [OracleTrial(agent, env, samples) for samples in call.samples]
+    raise InputError(
+        "give an online agent an episodic env and T, or an oracle agent a finite env and samples"
+    )
+
+
+def run(
+    agent: Any,
+    env: Any,
+    *,
+    T: float | Iterable[float] = (),
+    samples: float | Iterable[float] = (),
+    seeds: int | Iterable[int] = 8,
+    architecture: Any = Theory,
+    device: str = "auto",
+) -> "DataFrame":
+    """A row for each budget and seed, computed in this process and stored nowhere.
+
+    The agent, env and architecture are each a packaged name, a class or an instance.
+    """
+    from pandas import DataFrame
+
+    given: dict[str, Any] = {"T": T, "samples": samples}
+    budgets = {name: [b] if isinstance(b, Real) else list(b) for name, b in given.items()}
+    chosen = list(range(seeds) if isinstance(seeds, int) else seeds)
+    call = Call.parse(budgets | {"seeds": chosen, "device": device})
+    parts = _instance("agent", agent), _instance("env", env)
+    trials = _trials(*parts, call, _instance("architecture", architecture))
+    names = {
+        group: named if isinstance(named, str) else type(part).__name__
+        for group, named, part in zip(("agent", "env"), (agent, env), parts, strict=True)
+    }
+    rows = []
+    for trial, outline in [(trial, trial.outline()) for trial in trials]:
+        results = trial.run(call.seeds, trial.device(call.device))
+        for seed, result in zip(call.seeds, results, strict=True):
+            result.check_finite()
+            rows.append(
+                {**names, "seed": seed, **trial.budget(), **outline.schedule, **result.measures}
+            )
+    return DataFrame(rows)
+
+
+def load(folder: str | Path) -> "DataFrame":
+    """A sweep's runs, with the columns of runs.csv, read from its store."""
+    from pandas import DataFrame
+
+    from rl_sweeps.report.results import Results
+    from rl_sweeps.report.tables import run_rows
+
+    return DataFrame(run_rows(Results.load(Path(folder))))
+
+
+def load_slopes(folder: str | Path) -> list[Finding]:
+    """A sweep's findings. Each one's `record()` is its row of slopes.csv."""
+    from rl_sweeps.report.results import Results
+
+    return Results.load(Path(folder)).findings
+
+
+def fit(
+    table: "DataFrame", x: str, y: str, *, by: str | Sequence[str] = (), **options: Any
+) -> list[Finding]:
+    """A finding for each group. `options` are seed, first, last, theory, log_power and optimal."""
+    from rl_sweeps.curves.fitting import fit_sheets
+    from rl_sweeps.curves.layouts import Query
+    from rl_sweeps.curves.sheet import frame_as_sheet
+
+    query = Query(x, y, by=[by] if isinstance(by, str) else by, **options)
+    return fit_sheets([frame_as_sheet(table)], query)[0]
+
+
+def draw(finding: Finding) -> "Figure":
+    """Its log-log chart, as a Matplotlib figure."""
+    from rl_sweeps.report import charts, drawing
+
+    return drawing.draw(charts.slope_chart(finding))
+
+
+def as_gymnasium(env: str | type[Env] | Env) -> "gymnasium.Env[Any, Any]":
+    from rl_sweeps.envs.as_gymnasium import GymnasiumView
+
+    return GymnasiumView(_instance("env", env))
+
+
+def check(subject: Any, env: str | type[Env] | Env | None = None) -> None:
+    """Try an agent or env, or its class. Raises `InputError` with all that is wrong with it."""
+    from rl_sweeps.measure.contract import problems
+
+    if missing := sorted(getattr(subject, "__abstractmethods__", ())):
+        raise InputError(f"{subject.__name__} must define {', '.join(missing)}")
+    if found := problems(
+        subject() if isinstance(subject, type) else subject, _instance("env", env)
+    ):
+        raise InputError("\n".join(found))

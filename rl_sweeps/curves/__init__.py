@@ -1,0 +1,1 @@
+"""Fits slopes to curves that other tools logged."""

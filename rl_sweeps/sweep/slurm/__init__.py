@@ -1,0 +1,1 @@
+"""Runs a sweep on a SLURM cluster."""

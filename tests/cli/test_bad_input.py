@@ -1,0 +1,64 @@
+import pytest
+import torch
+
+from rl_sweeps.cli.main import main
+
+ORACLE = "agent=seq_tq env=garnet"
+CASES = [
+    ("agent=dnn", "unknown agent 'dnn'", "dnn_vi"),
+    ("env.alpa=2", "Did you mean 'env.alpha'", "env.spots"),
+    ("t=500", "Did you mean 'T'", "samples"),
+    ("seeds.cont=3", "seeds.count", "seeds.first"),
+    ("T=0", "T=0", "a whole number >= 1"),
+    ("T=500,10.5", "T=10.5", "a whole number"),
+    ("T=true", "T=True", "a whole number"),
+    ("env.alpha=0", "env.alpha=0", "a number > 0"),
+    ("env.alpha=nan", "env.alpha=nan", "a number > 0"),
+    ("agent.rho=1", "agent.rho=1", "> 0 and < 1"),
+    ("device=gpu", "device=gpu", "auto or cpu or cuda"),
+    ("architecture=fixed architecture.width=100000", "width=100000", "memory_gb=8"),
+    ("T=1e9", "T=1000000000", "memory_gb=8"),
+    ("env=garnet env.states=1e9", "env's table", "memory_gb=8"),
+    ("env=leaky", "no agent and env go together", "oracles only"),
+    ("agent=ucbvi env=besov", "no agent and env go together", "finite env"),
+    ("env=chain env.myopia=9", "env.myopia=9", "env.H=5"),
+    ("env=file", "env.path", "text"),
+    ("samples=1e6", "samples is used by none", "take T"),
+    (ORACLE, "needs a budget", "accuracy="),
+    (f"{ORACLE} samples=1e6 env.gamma=1", "env.gamma=1", "> 0 and < 1"),
+    (f"{ORACLE} accuracy=0", "accuracy=0", "> 0"),
+    (f"{ORACLE} accuracy=0.1 samples=1e6", "both set", "choose samples="),
+    (f"{ORACLE} samples=79", "samples=79 is too small", "at least 80"),
+    (f"{ORACLE} samples=1e6 agent.step_scale=3", "agent.step_scale=3", "at most 1"),
+    ("agent=seq_tq env=leaky env.gamma=0.2 accuracy=1", "env.gamma=0.2", "> 0.25"),
+    ("T=range(1,20000)", "more cells than the limit", "10,000"),
+    ("seeds.count=4,8", "seeds.count", "one value"),
+    ("hydra/launcher=submitit_slurm", "not supported", "launcher="),
+    ("launcher=slurm launcher.gpus=0 device=cuda", "device=cuda", "launcher.gpus=1"),
+    ("launcher=slurm launcher.extra.array=1", "launcher.extra.array", "the sweep sets it"),
+    ("launcher=slurm launcher.qos='a\nb'", "launcher.qos", "line break"),
+    ("launcher=slurm", "sbatch", "launcher=local"),
+    ("wandb.project=a/b", "wandb.project=a/b", "none of"),
+    ("T=5,,6", "cannot read", "key=value"),
+    ("--bogus", "--bogus", "--help"),
+    ("reprot x", "Did you mean 'report'", "status"),
+    ("status nowhere", "nowhere", "no plan"),
+    ("solve env.alpha=1,2", "one env", "single value"),
+    pytest.param(
+        "device=cuda",
+        "device=cuda",
+        "auto, cpu",
+        marks=pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU"),
+    ),
+]
+
+
+@pytest.mark.parametrize(("line", "cause", "remedy"), CASES)
+def test_one_message_and_nothing_started(line, cause, remedy, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", "")
+    assert main(line.split(" ")) == 2
+    (message,) = capsys.readouterr().err.splitlines()
+    assert cause in message
+    assert remedy in message
+    assert not list(tmp_path.iterdir())

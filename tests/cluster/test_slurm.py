@@ -1,0 +1,174 @@
+import os
+import signal
+
+import pytest
+import torch
+
+from support.cluster import Cluster
+from support.user import SLOW, TOY, wait_for
+
+pytestmark = pytest.mark.cluster
+SLURM = "launcher=slurm launcher.gpus=0"
+
+
+@pytest.fixture
+def cluster(user):
+    cluster = Cluster()
+    try:
+        cluster.start()
+        user.prefix = cluster.prefix
+        user.env |= cluster.env
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+def logs(user):
+    return "".join(log.read_text() for log in user.out.glob("logs/*"))
+
+
+def block(cluster):
+    """Take the whole node, and return the job's id."""
+    options = "--parsable", "--partition=urgent", "--cpus-per-task=8", "--output=/dev/null"
+    return cluster.run("sbatch", *options, "--wrap=sleep 600").strip()
+
+
+def test_split_and_throttled_arrays_give_the_local_numbers(user, cluster):
+    line = "agent=snn_vi,sto_tq env=garnet T=20,40,80 samples=1e3,1e4 seeds.count=3 seeds.per_job=3"
+    expected, folder = user.unbroken(line), 'it\'s "a" $(touch x) #1'
+    options = "launcher.pack_min=0 launcher.parallelism=2 launcher.wait=true"
+    quoted = folder.replace("'", "\\'")
+    command = user.start_sweep(
+        f"{line} {SLURM} {options}",
+        f"out='{quoted}'",
+        f"launcher.extra.comment='{quoted}'",
+        "launcher.setup=['echo from setup']",
+    )
+    at_once = set()
+    wait_for(lambda: at_once.add(len(cluster.jobs("i", states="R"))) or command.poll() is not None)
+    assert "Queued 5 SLURM job(s)" in user.end(command)
+    assert max(at_once) == 2
+    assert user.numbers(folder) == expected
+    assert set(cluster.jobs("T", "k")) == {("COMPLETED", folder)}
+    assert len(set(cluster.jobs("F"))) == 3  # Arrays of 3 and 2, and the collector.
+    assert all("from setup" in log.read_text() for log in (user.home / folder).glob("logs/*"))
+    assert not (user.home / "x").exists()
+
+
+def test_a_time_limit_is_survived(user, cluster):
+    expected = user.unbroken(SLOW["network"])
+    user.hold()
+    user.sweep(f"{SLOW['network']} {SLURM} launcher.timeout_min=1")
+    wait_for(lambda: "stopped at a safe point" in logs(user))
+    user.release()
+    cluster.drain()
+    assert "near the time limit" in logs(user)
+    assert "going on from" in logs(user)
+    assert user.numbers() == expected
+
+
+def test_preemption_is_survived(user, cluster):
+    expected = user.unbroken(SLOW["table"])
+    user.hold()
+    user.sweep(f"{SLOW['table']} {SLURM}")
+    user.wait_until_midway()
+    assert "2 running" in user.run("status", "out")
+    urgent = block(cluster)
+    wait_for(lambda: cluster.jobs("i", states="R") == [(urgent,)])
+    user.release()
+    cluster.run("scancel", urgent)
+    cluster.drain()
+    assert "going on from" in logs(user)
+    assert user.numbers() == expected
+
+
+def test_a_killed_job_is_reported_and_resumed(user, cluster):
+    expected = user.unbroken(SLOW["network"])
+    user.hold()
+    user.sweep(f"{SLOW['network']} {SLURM} checkpoint_minutes=1e-6")
+    os.kill(user.wait_until_midway(), signal.SIGKILL)
+    cluster.drain()
+    user.release()
+    assert [run["status"] for run in user.table()] == ["failed", "failed"]
+    assert "its job ended as FAILED" in user.run("status", "out", status=1)
+    user.run("resume", "out")
+    cluster.drain()
+    assert "going on from" in logs(user)
+    assert user.numbers() == expected
+
+
+def test_requeues_are_capped(user, cluster):
+    user.hold()
+    user.sweep(f"{SLOW['table']} {SLURM} launcher.max_requeues=0")
+    os.kill(user.wait_until_midway(), signal.SIGUSR2)
+    cluster.drain()
+    assert "launcher.max_requeues=0" in user.run("status", "out", status=1)
+
+
+def test_queued_jobs_ignore_edited_yaml_and_are_not_submitted_twice(user, cluster):
+    expected, urgent = user.unbroken(TOY), block(cluster)
+    user.sweep(f"{TOY} {SLURM}")
+    queued = cluster.jobs("i")
+    user.env["SQUEUE_PARTITION"] = "urgent"
+    assert "24 queued" in user.run("status", "out")
+    assert "24 in SLURM's queue, 0 to compute" in user.run("resume", "out")
+    assert cluster.jobs("i") == queued
+    (user.home / "conf/agent/toy.yaml").write_text("_target_: faulty.Toy\nfault: raise\n")
+    cluster.run("scancel", urgent)
+    cluster.drain()
+    assert user.numbers() == expected
+
+
+def test_edited_code_is_refused(user, cluster):
+    urgent = block(cluster)
+    user.sweep(f"{TOY} {SLURM}")
+    with open(user.home / "faulty.py", "a") as file:
+        file.write("EDITED = True\n")
+    cluster.run("scancel", urgent)
+    cluster.drain()
+    assert "has changed since this sweep was planned" in user.run("status", "out", status=1)
+    assert "has changed" in user.run("resume", "out", status=2)
+    assert not user.files()
+
+
+def test_cancel_takes_only_this_sweeps_jobs(user, cluster):
+    urgent = block(cluster)
+    user.sweep(f"{TOY} {SLURM} out=other")
+    others = cluster.jobs("i", states="PD,R")
+    user.sweep(f"{TOY} {SLURM}")
+    assert "Cancelled 2" in user.run("cancel", "out")
+    assert cluster.jobs("i", states="PD,R") == others
+    assert "0 failed, 24 pending" in user.run("status", "out")
+    cluster.run("scancel", urgent)
+    user.run("resume", "out")
+    cluster.drain()
+    assert user.numbers() == user.numbers("other")
+
+
+def test_a_failing_cell_among_good_ones(user, cluster):
+    line = (
+        f"{TOY} samples=100 agent.fault=none,raise {SLURM} launcher.pack_min=0 launcher.wait=true"
+    )
+    user.sweep(line, status=1)
+    assert sorted(cluster.jobs("T")) == [("COMPLETED",), ("COMPLETED",), ("FAILED",)]
+    assert [run["status"] for run in user.table()] == ["done"] * 8 + ["failed"] * 8
+    log = user.run("status", "out", status=1).partition("(log: ")[2].partition(")")[0]
+    assert 'raise ZeroDivisionError("planted' in (user.home / log).read_text()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the cluster's GPU must be a dud")
+def test_only_network_jobs_get_a_gpu_and_they_never_fall_back(user, cluster):
+    line = "agent=snn_vi,uniform env=linear T=10 seeds.count=1 launcher=slurm launcher.wait=true"
+    output = user.sweep(line, "launcher.setup=['printenv CUDA_VISIBLE_DEVICES']", status=1)
+    assert "is to run on a GPU" in output
+    assert [run["status"] for run in user.table()] == ["failed", "done"]
+    assert [state for state, gres in cluster.jobs("T", "b") if "gpu" in gres] == ["FAILED"]
+    assert logs(user).splitlines().count("0") == 1
+
+
+def test_a_refused_submission_leaves_nothing_queued(user, cluster):
+    block(cluster)
+    line = "agent=snn_vi,uniform T=10 launcher=slurm launcher.cpu_partition=main"
+    assert "invalid partition" in user.sweep(line, "launcher.partition=nowhere", status=2)
+    assert not cluster.jobs("i", states="PD")
+    assert "16 pending" in user.run("status", "out")

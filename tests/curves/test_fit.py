@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas import DataFrame
+
+from rl_sweeps import api
+from rl_sweeps.core.errors import InputError
+from rl_sweeps.curves.fitting import fit_sheets
+from rl_sweeps.curves.layouts import Query
+from rl_sweeps.curves.sheet import read_sheet
+
+X = np.array([10, 100, 1000, 10000])
+Y = (X**0.5 * np.random.default_rng(0).lognormal(0, 0.05, (6, 4))).round(4)
+SLOPE = np.polyfit(np.log(X), np.log(Y.mean(axis=0)), 1)[0]
+LONG = "T,regret,seed\n" + "".join(
+    f"{x},{y},{s}\n" for s in range(6) for x, y in zip(X, Y[s], strict=True)
+)
+
+
+@pytest.fixture
+def fit(tmp_path):
+    def findings(*texts, **options):
+        query = Query(**{"x": "T", "y": "regret"} | options)
+        paths = [tmp_path / f"{index}.csv" for index in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        found, _ = fit_sheets([read_sheet(path, query.is_header) for path in paths], query)
+        return found if query.by else found[0]
+
+    return findings
+
+
+def rows(header, *columns):
+    return (
+        header
+        + "\n"
+        + "".join(",".join(map(str, row)) + "\n" for row in zip(*columns, strict=True))
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG,
+        LONG.replace(",", ";").replace(".", ","),
+        LONG.replace(",", ";"),
+        LONG.replace(",", "\t"),
+        "\ufeff" + LONG.replace("\n", "\r\n"),
+        LONG.replace("T,regret,seed", " t , Regret ,SEED"),
+        LONG.replace("\n", "\n\n,,\n"),
+        "Regret, by seed, for T episodes\n\n" + LONG,
+        LONG.replace("\n", ",\n"),
+        LONG.replace("\n10000,", '\n"10,000",'),
+    ],
+)
+def test_a_table_saved_another_way(fit, text):
+    found = fit(text, theory=0.5)
+    assert found.slope.value == pytest.approx(SLOPE, abs=1e-12)
+    assert (found.points.seeds, found.verdict) == (6, "matches")
+
+
+def test_a_file_a_seed_and_a_column_a_seed(fit):
+    files = [rows("Wall time,Step,Value", X * 0, X, y) for y in Y]
+    names = ",".join(f'"run-{s} - regret{end}"' for s in range(6) for end in ("", "__MIN", "__MAX"))
+    export = rows(f"Step,{names},run-0 - loss", X, *np.repeat(Y, 3, axis=0), X)
+    plain = rows("T," + ",".join(f"seed {s}" for s in range(6)), X, *Y)
+    for found in (fit(*files, x=None, y=None), fit(export, x=None), fit(plain, y="seed*")):
+        assert (found.slope, found.points.seeds) == (fit(LONG).slope, 6)
+
+
+def test_groups_and_range(fit):
+    x = np.tile([1, 2, 4, 8, 16, 32], 2)
+    y = np.minimum(x, 8) ** np.repeat([1, 2], 6)
+    found = fit(rows("T,regret,algo", x, y, np.repeat(["a", "b"], 6)), by=["algo"], first=2, last=8)
+    assert [(f.labels["algo"], round(f.slope.value, 9)) for f in found] == [("a", 1), ("b", 2)]
+    assert "one seed gives no interval" in found[0].notes[0]
+    assert found[0].record()["low"] is None
+
+
+@given(
+    st.lists(st.sets(st.integers(2, 999), max_size=90), min_size=1, max_size=4), st.floats(-1, 2)
+)
+def test_seeds_logged_at_different_x_keep_a_power_law(grids, exponent):
+    table = [
+        (x, (s + 1) * x**exponent, s) for s, grid in enumerate(grids) for x in {1, 30, 1000, *grid}
+    ]
+    (found,) = api.fit(DataFrame(table, columns=["n", "loss", "seed"]), "n", "loss")
+    assert found.slope.value == pytest.approx(exponent, abs=1e-9)
+
+
+def test_what_is_left_out_is_reported(fit):
+    first = rows("T,regret", [0, 1, 2, 4, 8, 16], [0, 0, 2, "", 8, 16])
+    found = fit(first, rows("T,regret", [1, 2, 4, 8], [0, 2, 4, 8]))
+    assert found.slope.value == pytest.approx(1)
+    for words in ("1 blank", "x <= 0", "from 1 to 8", "1 value(s) are interpolated", "1 leading"):
+        assert words in found.record()["note"]
+
+
+def test_returns_become_regret(fit):
+    returns = 3 - np.diff(np.arange(501) ** 0.6)
+    monitor = '#{"t_start": 1.5, "env_id": "x"}\n' + rows("r,l,t", returns, [5] * 500, range(500))
+    found = fit(monitor.replace("\n", "\r\n").replace("\r\n", "\n", 1), x=None, y=None, optimal=3)
+    assert (found.x, found.y, found.slope.value) == ("episode", "regret", pytest.approx(0.6))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (LONG, {"y": "regert"}, "regert is no column. Choose from: T, regret, seed"),
+        (LONG.replace("seed", "run"), {}, "line 6 .* second value at x=10"),
+        (LONG + "5,oops,1\n", {}, "line 26 has 'oops' under 'regret'"),
+        (LONG + "5,inf,1\n", {}, "'inf'"),
+        (LONG + "5,1,\n", {}, "line 26 has nothing under 'seed'"),
+        (LONG + "5,1,5,1\n", {}, "line 26"),
+        ("T;regret\n1.000;5\n2.000;7\n", {}, "could be 1 or 1000"),
+        ("T,regret\n1,1\n2,-1\n3,4\n", {}, "negative at x=2"),
+        ("episode,r\n1,0\n2,0\n4,0\n", {"x": None, "y": None, "optimal": 1}, "subsampled"),
+        ("Step,Value\n100,0\n200,0\n", {"x": None, "y": "Value", "optimal": 1}, "subsampled"),
+        (LONG, {"first": 1e6}, "no x in the range"),
+        (LONG.encode("utf-16"), {}, "not UTF-8"),
+        ("T,regret\n", {}, "no value"),
+        ("", {}, "no table"),
+    ],
+)
+def test_a_message_names_the_cause(fit, text, options, message):
+    with pytest.raises(InputError, match=message):
+        fit(text, **options)

@@ -1,0 +1,52 @@
+"""Agents that fail, die or dawdle on cue. Files in the working folder are the cues."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from rl_sweeps.agents.snn_vi import SnnVI
+from rl_sweeps.agents.sto_tq import StoTQ
+from rl_sweeps.api import Bound, OracleAgent
+
+
+class Toy(OracleAgent):
+    """Its error is known: between 1 and 2 over the root of the samples, if gamma is tiny."""
+
+    fault: str = "none"
+    label: str = ""
+
+    def claims(self, facts):
+        return [Bound("samples", "error", -0.5, source=self.label)]
+
+    def learn(self, task, oracle, q, rng):
+        if self.fault == "raise":
+            raise ZeroDivisionError("planted <b>fault</b>")
+        if self.fault == "die":
+            os.kill(os.getpid(), signal.SIGKILL)
+        oracle.sweep()
+        noise = float("nan") if self.fault == "nan" else (1 + rng.random()) / task.samples**0.5
+        return oracle.rewards + noise
+
+
+def pause():
+    with open("progress", "a") as file:
+        print(os.getpid(), file=file)
+    until = time.monotonic() + (6 if len(Path("progress").read_text().split()) > 5 else 0)
+    while Path("hold").exists() and time.monotonic() < until:
+        time.sleep(0.05)
+
+
+class SlowTable(StoTQ):
+    def learn(self, task, oracle, q, rng):
+        watch = oracle._watch
+        oracle._watch = lambda: (watch(), pause())
+        super().learn(task, oracle, q, rng)
+
+
+class SlowNetwork(SnnVI):
+    def start(self, task, rngs, device):
+        learner = super().start(task, rngs, device)
+        observe = learner.observe
+        learner.observe = lambda episodes: (observe(episodes), pause())
+        return learner

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+from rl_sweeps import api
+
+
+def test_the_api_gives_the_numbers_of_the_command(user):
+    user.sweep("agent=seq_tq env=garnet env.gamma=0.8 samples=1e4,1e5,1e6")
+    table = api.run("seq_tq", api.make("env", "garnet", gamma=0.8), samples=[1e4, 1e5, 1e6])
+    assert table["error"].tolist() == api.load(user.out)["error"].tolist()
+    (found,) = api.fit(table, "samples", "error", theory=-0.5)
+    assert found.slope.value == pytest.approx(api.load_slopes(user.out)[0].slope.value, abs=1e-12)
+    (axes,) = api.draw(found).axes
+    assert (axes.get_xscale(), axes.get_yscale(), axes.get_xlabel()) == ("log", "log", "samples")
+
+
+class Dice(api.SimpleAgent):
+    def reset(self, task, rng):
+        self.rng, self.actions = rng, task.facts.actions
+
+    def act(self, h, state):
+        return np.full(self.actions, 1 / self.actions)
+
+    def observe(self, states, actions, rewards):
+        pass
+
+
+def test_a_simple_agent_is_scored_like_a_packaged_one():
+    own, packaged = (api.run(agent, "besov", T=30, seeds=2) for agent in (Dice, "uniform"))
+    np.testing.assert_allclose(own["regret"], packaged["regret"])
+
+
+@pytest.mark.parametrize(
+    "name", ["dnn_vi", "snn_vi", "dqn", "ucbvi", "lsvi_ucb", "uniform", "sto_tq", "vr_q", "vr_tq"]
+)
+def test_packaged_agents_keep_the_contract(name):
+    assert api.check(api.make("agent", name)) is None
+
+
+class Unseeded(Dice):
+    def act(self, h, state):
+        return np.random.default_rng().integers(self.actions)
+
+
+class OutOfRange(Dice):
+    def act(self, h, state):
+        return -1
+
+
+class Misclaimed(Dice):
+    def claims(self, facts):
+        return [api.Bound("t", "regret", 0.5)]
+
+
+class Unfinished(api.SimpleAgent):
+    def act(self, h, state):
+        return 0
+
+
+class Greedy(api.OracleAgent):
+    def learn(self, task, oracle, q, rng):
+        oracle.average(q.max(axis=1), task.sweeps + 1)
+
+
+class Forgetful(api.OracleAgent):
+    def learn(self, task, oracle, q, rng):
+        total = 0
+        for _ in oracle.checkpoint.loop(3):
+            total += rng.random()
+        return q + 100 * total
+
+
+class Shifting(api.EpisodicFiniteEnv):
+    def mdp(self):
+        return api.mdp_from_arrays(np.ones((1, 2, 1)), np.random.default_rng().random((1, 2)))
+
+
+class WrongValues(type(api.make("env", "linear"))):
+    def episodic(self):
+        problem = super().episodic()
+        problem.integrals[1] += 0.2
+        return problem
+
+
+@pytest.mark.parametrize(
+    ("subject", "message"),
+    [
+        (Unseeded, "one seed gives two results"),
+        (OutOfRange, r"act\(\) returned -1"),
+        (Misclaimed, r"Choose from: Bound\('T', 'regret'"),
+        (Unfinished, "must define observe, reset"),
+        (Greedy, "on a budget of"),
+        (Forgetful, "a resumed run ends differently"),
+        (Shifting, "another table each time"),
+        (WrongValues, "Bellman equation"),
+        (dict, "must be a subclass"),
+    ],
+)
+def test_the_check_says_what_is_wrong(subject, message):
+    with pytest.raises(api.InputError, match=message):
+        api.check(subject)
+
+
+def test_bad_arguments():
+    with pytest.raises(api.InputError, match="each a whole number"):
+        api.run("uniform", "besov", T=10.5)
+    with pytest.raises(api.InputError, match="an oracle agent a finite env"):
+        api.run("seq_tq", "besov", samples=100)
