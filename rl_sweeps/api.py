@@ -96,7 +96,7 @@ def run(
     samples: float | Iterable[float] = (),
     seeds: int | Iterable[int] = 8,
     architecture: Any = Theory,
-    device: str = "auto",
+    device: str = "cpu",
 ) -> "DataFrame":
     """A row for each budget and seed, computed in this process and stored nowhere.
 

@@ -41,7 +41,7 @@ class Shape:
     notes: tuple[str, ...] = ()
 
 
-def within_limits(name: str, value: float, floor: int, cap: int) -> tuple[int, tuple[str, ...]]:
+def _within_limits(name: str, value: float, floor: int, cap: int) -> tuple[int, tuple[str, ...]]:
     """`value` rounded into [floor, cap], and a note if it hit either."""
     rounded = round(value)
     if rounded < floor:
@@ -60,8 +60,8 @@ class _Scaled(Architecture):
     max_width: Annotated[Integer, Field(ge=MIN_WIDTH, le=10**6)] = 512
 
     def _limited(self, width: float, depth: float) -> Shape:
-        units, width_notes = within_limits("width", width, MIN_WIDTH, self.max_width)
-        layers, depth_notes = within_limits("depth", depth, MIN_DEPTH, MAX_DEPTH)
+        units, width_notes = _within_limits("width", width, MIN_WIDTH, self.max_width)
+        layers, depth_notes = _within_limits("depth", depth, MIN_DEPTH, MAX_DEPTH)
         return Shape(units, layers, width_notes + depth_notes)
 
 

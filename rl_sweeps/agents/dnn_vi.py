@@ -1,6 +1,6 @@
 """DNN-VI: Algorithm 1 on the sparse deep ReLU networks of Eq. 4, under Theorem 1."""
 
-from rl_sweeps.agents.architecture import Depth, within_limits
+from rl_sweeps.agents.architecture import Depth
 from rl_sweeps.agents.function_class import FunctionClass
 from rl_sweeps.agents.neural_vi import Network, NeuralVI, Theorem
 from rl_sweeps.agents.online import OnlineTask
@@ -32,8 +32,9 @@ class DnnVI(NeuralVI):
             if facts.finite:
                 floor += 2 * facts.d * facts.actions * shape.depth
             wanted = min(self.nonzeros_per_unit * shape.width, nonzeros)
-            nonzeros, limit = within_limits("nonzeros", wanted, min(floor, nonzeros), nonzeros)
-            notes += limit
+            floor = min(floor, nonzeros)
+            nonzeros = max(round(wanted), floor)
+            notes += ("nonzeros is held at its floor",) * (round(wanted) < floor)
         bound = None if self.weight_bound is None else self.weight_bound * facts.H
         if self.nonzeros_per_unit is None or bound is None:
             notes += ("a constraint of Eq. 4 is switched off",)

@@ -158,7 +158,7 @@ def main() -> None:
         _promise(request.patience)
         wandb.teardown()
     except Exception as error:
-        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        print(f"{type(error).__name__}:", *str(error).split(), file=sys.stderr, flush=True)
         os._exit(1)  # wandb's exit handlers would wait for the server.
 
 

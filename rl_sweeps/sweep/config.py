@@ -66,7 +66,7 @@ class Root(Settings):
     T: Episodes
     samples: Samples | None
     accuracy: Positive | None
-    device: Device
+    device: Device | None
     memory_gb: Positive
     checkpoint_minutes: Positive
     out: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None

@@ -46,10 +46,10 @@ def _check_cuda() -> None:
         )
 
 
-def _device(wanted: str, launcher: Settings) -> str:
+def _device(wanted: str | None, launcher: Settings) -> str:
     """On a cluster the request settles it: a job that asks for a GPU must use one."""
     if not isinstance(launcher, SlurmLauncher):
-        return wanted
+        return wanted or "cpu"
     if wanted == "cuda" and not launcher.gpus:
         raise InputError("device=cuda is not valid with launcher.gpus=0: set launcher.gpus=1")
     return "cuda" if launcher.gpus and wanted != "cpu" else "cpu"

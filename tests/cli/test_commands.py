@@ -43,7 +43,7 @@ def test_ties_raise_the_horizon_exponent_from_3_to_4(user):
         "horizon",
         "samples_needed",
         "4.0",
-        "3.0",
+        "3",
     )
     assert [float(one["slope"]), float(two["slope"])] == pytest.approx([3, 4], abs=0.3)
 
@@ -60,7 +60,9 @@ def test_size_and_precision_axes_and_censoring(user):
 
 
 def test_failures_stop_no_other_run(user):
-    output = user.sweep(f"{TOY} agent.fault=none,raise,nan,die samples=100 seeds.count=1", status=1)
+    output = user.sweep(
+        f"{TOY} agent.fault=none,raise,diverge,die samples=100 seeds.count=1", status=1
+    )
     assert [run["status"] for run in user.table()] == ["done", "failed", "failed", "failed"]
     for cause in ('raise ZeroDivisionError("planted', "NaN or infinite", "worker process died"):
         assert cause in output

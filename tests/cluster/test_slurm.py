@@ -30,7 +30,9 @@ def logs(user):
 def block(cluster):
     """Take the whole node, and return the job's id."""
     options = "--parsable", "--partition=urgent", "--cpus-per-task=8", "--output=/dev/null"
-    return cluster.run("sbatch", *options, "--wrap=sleep 600").strip()
+    job = cluster.run("sbatch", *options, "--wrap=sleep 600").strip()
+    wait_for(lambda: cluster.jobs("i", states="R") == [(job,)])
+    return job
 
 
 def test_split_and_throttled_arrays_give_the_local_numbers(user, cluster):
@@ -74,7 +76,6 @@ def test_preemption_is_survived(user, cluster):
     user.wait_until_midway()
     assert "2 running" in user.run("status", "out")
     urgent = block(cluster)
-    wait_for(lambda: cluster.jobs("i", states="R") == [(urgent,)])
     user.release()
     cluster.run("scancel", urgent)
     cluster.drain()

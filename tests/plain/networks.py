@@ -49,7 +49,7 @@ class PlainQNetwork(QNetwork):
             optimiser.zero_grad()
             (self._residuals(x, a, y, rows).square().mean() / 2).backward()
             optimiser.step()
-            if self.limits.path_norm is not None:
+            if self.limits.path_norm or step in getattr(constraint, "_surplus", ()):
                 for block, group in zip(rates.blocks, optimiser.param_groups, strict=True):
                     square = optimiser.state[group["params"][0]]["exp_avg_sq"]
                     spread = (square / (1 - 0.99 ** (step + 1))).sqrt() + 1e-8

@@ -56,12 +56,9 @@ def test_offline_files_hold_the_slopes_and_no_secret(user, server):
     inspect = [sys.executable, "-m", "wandb", "leet", "inspect", "--json", table.parents[3]]
     env = user.env | {"WANDB_ERROR_REPORTING": "false", "WANDB_MODE": "offline"}
     text = subprocess.run(inspect, env=env, capture_output=True, check=True).stdout
-    updates = [
-        u
-        for line in text.splitlines()
-        for u in json.loads(line).get("summary", {}).get("update", [])
-    ]
-    summary = {u["key"]: json.loads(u["value_json"]) for u in updates if "key" in u}
+    summary = {}
+    for line in text.splitlines():
+        summary |= json.loads(line).get("summary", {}).get("update", {})
     assert slopes_in(summary) == error_slopes(user)
     assert_no_secret([text, *(p.read_bytes() for p in user.out.rglob("*") if p.is_file())])
 

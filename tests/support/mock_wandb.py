@@ -93,6 +93,8 @@ class MockWandb(ThreadingHTTPServer):
             return {"upsertView": {"view": view, "inserted": True}}
         if "allViews" in query:
             return {"project": {"allViews": {"edges": [{"node": v} for v in self.views.values()]}}}
+        if "query ArtifactType" in query:
+            return {"project": None}
         if re.search(r"\bcreateArtifact\(", query):
             artifact = {"id": "a", "state": "COMMITTED", "artifactSequence": {}}
             return {"createArtifact": {"artifact": artifact}}

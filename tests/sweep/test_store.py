@@ -54,7 +54,7 @@ def test_two_commands_at_once_compute_each_run_once(user):
 @pytest.mark.parametrize("kind", SLOW)
 def test_goes_on_after_ctrl_c_a_killed_worker_and_a_killed_command(user, kind):
     expected = user.unbroken(SLOW[kind] + " seeds.count=1")
-    line = f"{SLOW[kind]} seeds.count=1 checkpoint_minutes=1e-3"
+    line = f"{SLOW[kind]} seeds.count=1 checkpoint_minutes=1e-9"
     user.hold()
     command = user.start_sweep(line)
     first_worker = user.wait_until_midway()

@@ -1,7 +1,8 @@
 """The constraints of Eq. 4: at most S non-zero parameters, none larger than B.
 
-A fit starts dense, prunes each layer gradually by magnitude, and ends on a fixed mask. Keeping
-the largest S of all weights at every step would instead cut whole layers off.
+A fit starts dense, prunes each layer gradually, and ends on a fixed mask. Keeping the largest S of
+all weights at every step would instead cut whole layers off. A weight is ranked by its size times
+the typical size of its gradient, since size alone mostly reflects the random start.
 """
 
 from collections.abc import Sequence
@@ -51,18 +52,21 @@ class SparseBox:
         self._first_round = min(self._surplus)
         network.flat.copy_(dense.flat)
 
-    def _prune(self, surplus: float) -> None:
-        layers = self._network.weights, self._mask.weights, self._sizes, self._budgets
-        for weight, mask, size, budget in zip(*layers, strict=True):
+    def _prune(self, surplus: float, step_sizes: Tensor) -> None:
+        worth = self._network.zeros_like()
+        # Adam's step size is inverse to the gradient's root mean square.
+        worth.flat.copy_(self._network.flat).mul_(self._mask.flat).div_(step_sizes).abs_()
+        layers = worth.weights, self._mask.weights, self._sizes, self._budgets
+        for scores, mask, size, budget in zip(*layers, strict=True):
             if (kept := budget + int((size - budget) * surplus)) < size:
-                largest = (weight * mask).abs_().flatten(1).topk(kept, sorted=False).indices
+                largest = scores.flatten(1).topk(kept, sorted=False).indices
                 mask.zero_().flatten(1).scatter_(1, largest, 1.0)
 
     def enforce(self, step: int, step_sizes: Tensor) -> None:
         if step == self._first_round:
             self._dense.flat.copy_(self._network.flat)
         if step in self._surplus:
-            self._prune(self._surplus[step])
+            self._prune(self._surplus[step], step_sizes)
         if step >= self._first_round:
             self._network.flat.mul_(self._mask.flat)
         if self._bound is not None:

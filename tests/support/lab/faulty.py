@@ -25,7 +25,7 @@ class Toy(OracleAgent):
         if self.fault == "die":
             os.kill(os.getpid(), signal.SIGKILL)
         oracle.sweep()
-        noise = float("nan") if self.fault == "nan" else (1 + rng.random()) / task.samples**0.5
+        noise = float("nan") if self.fault == "diverge" else (1 + rng.random()) / task.samples**0.5
         return oracle.rewards + noise
 
 

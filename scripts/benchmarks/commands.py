@@ -1,0 +1,65 @@
+"""Whole commands, and how their time and memory grow."""
+
+import json
+import subprocess
+import sys
+import tempfile
+
+from timing import best, row
+
+COMMAND = [sys.executable, "-m", "rl_sweeps"]
+
+
+def command(line):
+    subprocess.run([*COMMAND, *line.split()], check=True, capture_output=True)
+
+
+def workers():
+    line = "agent=dnn_vi T=2000,4000,8000 seeds.count=32 wandb=disabled"
+    with tempfile.TemporaryDirectory() as folder:
+        command(f"T=10 wandb=disabled out={folder}/compile")
+        one, two = (
+            best(lambda: command(f"{line} launcher.workers={n} out={folder}/{n}"), 1)
+            for n in (1, 2)
+        )
+    row("A sweep on 2 workers", f"{two:.0f} s", f"on 1: {one:.0f} s", one / two, "1.8x")
+
+
+def latency():
+    row("`--help`", f"{best(lambda: command('--help')):.2f} s", goal="under 1 s")
+    with tempfile.TemporaryDirectory() as folder:
+        quickstart = f"experiment=quickstart out={folder}/quickstart"
+        row("The quickstart", f"{best(lambda: command(quickstart), 1):.0f} s", goal="about 120 s")
+        row("The quickstart again", f"{best(lambda: command(quickstart)):.1f} s", goal="under 5 s")
+        many = (
+            "agent=seq_tq env=garnet env.instance=range(0,100) samples=1e3,1e4,1e5 seeds.count=34"
+        )
+        many += f" wandb=disabled out={folder}/many"
+        planning = best(lambda: command(f"{many} dry_run=true"))
+        row("Planning 10,200 runs in 300 cells", f"{planning:.1f} s", goal="under 30 s")
+        command(many)
+        status = best(lambda: command(f"status {folder}/many"))
+        row("`status` on them", f"{status:.1f} s", goal="under 3 s")
+
+
+def in_own_process(code):
+    """The seconds that `code` takes, and the peak memory in GB."""
+    script = (
+        "import json, resource, time; from rl_sweeps.api import make, run\n"
+        f"start = time.perf_counter(); {code}\n"
+        "peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20\n"
+        "print(json.dumps([time.perf_counter() - start, peak]))"
+    )
+    seconds, peak = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    return f"{seconds:.1f} s, {peak:.2f} GB"
+
+
+def growth():
+    for power in (4, 5, 6):
+        cost = in_own_process(f"run('dnn_vi', 'besov', T=10**{power}, architecture='fixed')")
+        goal = "under 4 GB" * (power == 6)
+        row(f"`dnn_vi`, width 32, 8 seeds, T=1e{power}", cost, goal=goal)
+    for power in (4, 5, 6):
+        env = f"make('env', 'garnet', states=10**{power})"
+        cost = in_own_process(f"run('seq_tq', {env}, samples=400 * 10**{power}, seeds=1)")
+        row(f"`seq_tq`, 100 sweeps and Q*, `garnet` with 1e{power} states", cost)

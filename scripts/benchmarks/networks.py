@@ -1,0 +1,86 @@
+"""The agents that train networks."""
+
+from functools import partial
+from itertools import pairwise
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from scipy import stats
+
+from plain.networks import PlainQNetwork
+from rl_sweeps.agents.architecture import Fixed
+from rl_sweeps.agents.function_class import Effort, FunctionClass
+from rl_sweeps.agents.networks import q_network
+from rl_sweeps.api import make
+from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.streams import Purpose, streams
+from rl_sweeps.measure.online import OnlineTrial
+from timing import best, peer_rate, row, timed
+
+ENVS = {"dnn_vi": "besov", "snn_vi": "barron"}
+
+
+def trial(name, T=2000, **settings):
+    return OnlineTrial(make("agent", name, batch_size=256, **settings), make("env", ENVS[name]), T)
+
+
+def summary(seconds, results):
+    regrets = [result.measures["regret"] for result in results]
+    half_width = stats.t.ppf(0.975, len(regrets) - 1) * stats.sem(regrets)
+    return f"{seconds:.1f} s, regret {np.mean(regrets):.1f} ± {half_width:.1f}"
+
+
+def batching():
+    for name in ENVS:
+        trial(name, T=10).run([0])
+        whole = trial(name)
+        ours = timed(partial(whole.run, range(32)))
+        with patch.object(q_network, "QNetwork", PlainQNetwork):
+            plain = timed(lambda: [whole.run([seed])[0] for seed in range(32)])  # noqa: B023
+        baseline = f"torch.nn, a seed at a time: {summary(*plain)}"
+        row(f"`{name}`, T=2000, 32 seeds", summary(*ours), baseline, plain[0] / ours[0], "6x")
+
+
+def refits():
+    for name in ENVS:
+        trial(name, T=10).run([0])
+        ours, every = (timed(partial(trial(name, refit_growth=g).run, range(8))) for g in (1.3, 1))
+        baseline = f"a refit every episode: {summary(*every)}"
+        row(f"`{name}`, T=2000, 8 seeds", summary(*ours), baseline, every[0] / ours[0])
+
+
+def wide_step():
+    sizes, n, steps, rng = (4, 512, 512, 512, 512, 3), 256, 200, np.random.default_rng(0)
+    limits = FunctionClass(sizes, nonzeros=24 * 512, weight_bound=12)
+    effort, rngs = Effort(0.01, n, 0, steps), streams([0], Purpose.AGENT)
+    network = q_network.QNetwork(limits, effort, False, rngs, "cpu")
+    data = rng.random((1, 2000, 4)), rng.integers(3, size=(1, 2000)), rng.random((1, 2000))
+    step = best(lambda: network.fit(*data, Checkpoint())) / steps
+    layers = [(torch.rand(n, a), torch.rand(a, b), torch.rand(n, b)) for a, b in pairwise(sizes)]
+    products = [(x, w) for x, w, _ in layers] + [(x.T, delta) for x, _, delta in layers]
+    products += [(delta, w.T) for _, w, delta in layers[1:]]
+    alone = best(lambda: [left @ right for left, right in products], 30)
+    baseline = f"its matrix products in torch: {1e3 * alone:.1f} ms"
+    row("A step at width 512, depth 5", f"{1e3 * step:.1f} ms", baseline, alone / step, "0.7x")
+
+
+def dqn():
+    whole = OnlineTrial(make("agent", "dqn"), make("env", "linear", H=20, actions=2), 2000)
+    rate = 16 * 2000 * 20 / best(lambda: whole.run(range(16)), 2)
+    for peer, goal in (("stable_baselines3", "20x"), ("rejax", "1x")):
+        theirs = peer_rate(peer)
+        baseline = f"{peer}: {theirs / 1e3:.1f}k"
+        row("`dqn`, 64 x 64, 16 seeds", f"{rate / 1e3:.0f}k steps/s", baseline, rate / theirs, goal)
+
+
+def gpu():
+    work = "`dnn_vi`, T=2000, 256 seeds, width 256"
+    if not torch.cuda.is_available():
+        row(work, "no GPU here", goal="30x")
+        return
+    whole = OnlineTrial(make("agent", "dnn_vi"), make("env", "besov"), 2000, Fixed(width=256))
+    core = 32 * best(lambda: whole.run(range(8)), 2)
+    ours = best(lambda: whole.run(range(256), "cuda"), 2)
+    baseline = f"one core, from 8 seeds: {core:.0f} s"
+    row(work, f"{ours:.1f} s on {torch.cuda.get_device_name()}", baseline, core / ours, "30x")

@@ -1,0 +1,53 @@
+"""Runs in the peers' own venv, and prints one peer's steps or samples per second."""
+
+import sys
+import time
+
+
+def pymdptoolbox():
+    import numpy as np
+    from mdptoolbox.mdp import QLearning
+
+    rng, samples = np.random.default_rng(0), 100_000
+    P, R = rng.dirichlet(np.ones(100), (10, 100)), rng.random((100, 10))
+    learner = QLearning(P, R, 0.9, n_iter=samples)
+    return samples, learner.run
+
+
+def stable_baselines3():
+    from stable_baselines3 import DQN
+
+    settings = {"batch_size": 32, "train_freq": 4, "learning_starts": 0, "device": "cpu", "seed": 0}
+    model = DQN("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": [64, 64]}, **settings)
+    model.learn(200)
+    return 20_000, lambda: model.learn(20_000)
+
+
+def rejax():
+    import jax
+    from rejax import DQN
+
+    steps, seeds = 40_000, 16
+    algorithm = DQN.create(
+        env="CartPole-v1",
+        agent_kwargs={"hidden_layer_sizes": (64, 64), "activation": "relu"},
+        total_timesteps=steps,
+        eval_freq=steps,
+        num_envs=4,  # It takes one gradient step for each step of all its envs.
+        num_epochs=1,
+        batch_size=32,
+        fill_buffer=32,
+        buffer_size=steps,
+        ddqn=False,
+        skip_initial_evaluation=True,
+    ).replace(eval_callback=lambda *_: ())
+    keys = jax.random.split(jax.random.PRNGKey(0), seeds)
+    train = jax.jit(jax.vmap(algorithm.train)).lower(keys).compile()
+    return steps * seeds, lambda: jax.block_until_ready(train(keys))
+
+
+if __name__ == "__main__":
+    count, work = globals()[sys.argv[1]]()
+    start = time.perf_counter()
+    work()
+    print(count / (time.perf_counter() - start))

@@ -1,0 +1,33 @@
+"""Prints the rows of a Markdown table. Each runs in a process of its own, on an idle machine."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from rl_sweeps.sweep.config import thread_limits
+
+ROWS = {
+    "oracles": ["kernels", "counts"],
+    "networks": ["batching", "wide_step", "dqn", "gpu", "refits"],
+    "commands": ["workers", "latency", "growth"],
+}
+ON_ALL_CORES = ("workers", "latency")
+MODULES = {name: module for module, names in ROWS.items() for name in names}
+
+
+def main(names):
+    if unknown := set(names) - MODULES.keys():
+        sys.exit(f"unknown row {min(unknown)}. Choose from: {', '.join(MODULES)}")
+    print("| Work | rl-sweeps | Baseline | Ratio | Goal |\n|---|---|---|--:|---|", flush=True)
+    env = os.environ | thread_limits(1)
+    env["PYTHONPATH"] = f"{Path(__file__).parent}{os.pathsep}{env.get('PYTHONPATH', '')}"
+    cores = os.sched_getaffinity(0)
+    for name in names or MODULES:
+        os.sched_setaffinity(0, cores if name in ON_ALL_CORES else {max(cores)})
+        code = f"from {MODULES[name]} import {name}; {name}()"
+        subprocess.run([sys.executable, "-c", code], env=env, check=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
