@@ -67,7 +67,11 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--y", metavar="COLUMN", help="the measure; in a W&B export, the metric's name")
     add("--seed", metavar="COLUMN", help="default: the column 'seed', or else one seed a file")
     add(
-        "--by", metavar="COLUMN", action="append", default=[], help="a slope for each of its values"
+        "--by",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="a slope for each of its values; also file, folder or run (a name less its digits)",
     )
     add("--from", dest="first", type=float, metavar="X", help="the smallest x to use")
     add("--to", dest="last", type=float, metavar="X", help="the largest x to use")

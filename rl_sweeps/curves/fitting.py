@@ -6,17 +6,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from rl_sweeps.analysis.finding import Finding, judge
+from rl_sweeps.analysis.finding import SURVIVORS, Finding, judge
 from rl_sweeps.analysis.slopes import Points
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import describe
 from rl_sweeps.curves import align
 from rl_sweeps.curves.layouts import Curves, Query, find_curves
+from rl_sweeps.curves.pooling import check_names
 from rl_sweeps.curves.sheet import Sheet, plain
 from rl_sweeps.theory.bound import Bound
 
-_TOTAL_REGRET = ("regret", "total regret", "cumulative regret", "cum regret")
+_OWN_MEASURES = ("regret_greedy", "regret_explore", "td_error", "samples_needed")
 
 
 def _check(query: Query) -> None:
@@ -28,6 +29,13 @@ def _check(query: Query) -> None:
         raise InputError(
             f"--from {query.first:g} is not valid: it must be under --to {query.last:g}"
         )
+
+
+def _judged_as(y: str, theory: float | None) -> str:
+    """Anything that is called regret, or is to grow sublinearly, can get the verdict `linear`."""
+    if (own := plain(y).replace(" ", "_")) in _OWN_MEASURES:
+        return own
+    return "regret" if "regret" in plain(y) or 0 < (theory or 0) < 1 else y
 
 
 def _refuse_repeats(rows: pd.DataFrame) -> None:
@@ -50,6 +58,8 @@ def _aligned(
             raise InputError(
                 "a seed is in several files, and nothing numbers its episodes: set --x"
             )
+        if not curves.x:
+            notes.append("no column numbers the episodes, so each row is taken as the next one")
         seeds = rows.groupby("seed")
         rows = pd.concat(
             align.regret_from_returns(r, query.optimal, bool(curves.x)) for _, r in seeds
@@ -86,7 +96,7 @@ def fit_sheets(sheets: Sequence[Sheet], query: Query) -> tuple[list[Finding], li
             )
     rows = pd.concat([one.rows for one in found], ignore_index=True)
     x, y = (curves.x, curves.y) if query.optimal is None else ("episode", "regret")
-    judged_as = "regret" if plain(y) in _TOTAL_REGRET else y
+    judged_as = _judged_as(y, query.theory)
     bound = None if query.theory is None else Bound(x, y, query.theory, query.log_power)
     keys = [f"by {index}" for index in range(len(curves.labels))]
     findings, empty = [], []
@@ -97,13 +107,15 @@ def fit_sheets(sheets: Sequence[Sheet], query: Query) -> tuple[list[Finding], li
             continue
         notes = list(dict.fromkeys(note for one in found for note in one.notes))
         try:
+            if curves.named_runs:
+                notes += check_names(list(group["seed"].unique()))
             grid, by_seed = _aligned(group, curves, query, notes)
         except InputError as error:
             raise InputError(f"{describe(labels)}: {error}".removeprefix(": ")) from None
         points = Points.from_seeds(grid, by_seed)
-        findings.append(
-            replace(judge(labels, x, judged_as, points, bound, notes, (), by_seed), y=y)
-        )
+        flaws = [SURVIVORS] * bool((group["failed"] & group["x"].isin(grid)).any())
+        finding = judge(labels, x, judged_as, points, bound, notes, flaws, by_seed)
+        findings.append(replace(finding, y=y))
     if not findings:
         raise sheets[0].error(f"it has no value under '{curves.y}'")
     return findings, empty

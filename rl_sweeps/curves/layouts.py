@@ -9,12 +9,19 @@ import numpy as np
 import pandas as pd
 
 from rl_sweeps.core.records import Label
+from rl_sweeps.curves.pooling import check_columns, family
 from rl_sweeps.curves.sheet import Sheet, plain
 
 _EXPORTED = re.compile(r"(.+) - (.+)")
 _ENVELOPE = ("__min", "__max")
 _OWN_COLUMNS = ["agent", "env", "seed", "status"]
-_EPISODE_COUNTERS = ("episode", "episodes", "step", "steps", "global_step", "timestep", "timesteps")
+# In order of preference.
+_COUNTERS = [
+    re.compile(rf"(global |total |num |n )?({unit})s?( ?(num|number|no|index|idx|id|count))?")
+    for unit in ("episode|ep", "iteration|iter|epoch", "step|timestep")
+]
+# For --by and --seed: a run's name, which is its file's or its column's.
+RUN = "run"
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Query:
 
 @dataclass(frozen=True)
 class Curves:
-    """Rows of x, y, seed, file, line and then the labels. A blank x or y is NaN."""
+    """Rows of x, y, seed, file, line, failed and then the labels. A blank x or y is NaN."""
 
     x: str
     y: str
@@ -50,6 +57,8 @@ class Curves:
     labels: list[str]
     notes: list[str]
     from_sweep: bool
+    named_runs: bool
+    """Whether seeds are files or columns, which the user has not said to be alike."""
 
 
 def _measure_columns(sheet: Sheet, query: Query) -> tuple[str, list[str]]:
@@ -74,7 +83,8 @@ def _scale_column(sheet: Sheet, query: Query) -> str | None:
     if query.x:
         return sheet.column(query.x, "--x")
     if query.optimal is not None:
-        return next(filter(None, map(sheet.find, _EPISODE_COUNTERS)), None)
+        counters = (n for kind in _COUNTERS for n in sheet.names if kind.fullmatch(plain(n)))
+        return next(map(sheet.find, counters), None)
     if (found := sheet.find("Step")) is None:
         raise sheet.error(f"name the scale with --x. Choose from: {', '.join(sheet.names)}")
     return found
@@ -86,8 +96,8 @@ def _label(text: str) -> Label:
     return int(float(text)) if float(text).is_integer() else float(text)
 
 
-def _labels(sheet: Sheet, name: str) -> pd.Series:
-    of_path = {"file": str(sheet.path), "folder": str(sheet.path.parent)}
+def _labels(sheet: Sheet, name: str, run: str = "") -> pd.Series:
+    of_path = {"file": str(sheet.path), "folder": str(sheet.path.parent), RUN: family(run)}
     if name in of_path and not sheet.find(name):
         return pd.Series(of_path[name], sheet.cells.index, object)
     text = sheet.cells[sheet.column(name, "--by")]
@@ -95,10 +105,13 @@ def _labels(sheet: Sheet, name: str) -> pd.Series:
     return pd.Series([values[value] for value in text], text.index, object)
 
 
-def _seeds(sheet: Sheet, query: Query) -> pd.Series | str:
-    column = sheet.column(query.seed, "--seed") if query.seed else sheet.find("seed")
-    if column is None:
-        return str(sheet.path)
+def _seed_column(sheet: Sheet, query: Query) -> str | None:
+    if query.seed == RUN:
+        return sheet.find(RUN)
+    return sheet.column(query.seed, "--seed") if query.seed else sheet.find("seed")
+
+
+def _seeds(sheet: Sheet, column: str) -> pd.Series:
     seeds = _labels(sheet, column)
     if seeds.isna().any():
         raise sheet.error(f"line {seeds.isna().idxmax()} has nothing under '{column}'")
@@ -118,24 +131,29 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
     names = list(map(plain, sheet.names))
     from_sweep = names[:4] == _OWN_COLUMNS and "seconds" in names
     swept = ["agent", "env", *sheet.names[4 : names.index("seconds")]] if from_sweep else []
-    labels = {name: _labels(sheet, name) for name in query.by or swept}
+    labels = list(query.by or swept)
     wide = len(columns) > 1 or not sheet.find(query.y_or_default)
-    if wide and query.seed:
+    if wide and query.seed not in (None, RUN):
         raise sheet.error("each of its columns is a seed, so --seed has no use")
+    seed = None if wide else _seed_column(sheet, query)
+    runs = {c: c.removesuffix(f" - {y}") if wide else str(sheet.path) for c in columns}
     parts = [
         pd.DataFrame(
             {
                 "x": numbers[x] if x else np.nan,
                 "y": numbers[column],
-                "seed": column if wide else _seeds(sheet, query),
+                "seed": _seeds(sheet, seed) if seed else run,
                 "file": str(sheet.path),
                 "line": numbers.index,
-                **{f"by {index}": values for index, values in enumerate(labels.values())},
+                "failed": from_sweep and sheet.cells.iloc[:, 3] == "failed",
+                **{f"by {index}": _labels(sheet, name, run) for index, name in enumerate(labels)},
             }
         )
-        for column in columns
+        for column, run in runs.items()
     ]
-    notes = []
+    used = [*columns, *filter(None, [x, seed, *map(sheet.find, labels)])]
+    groups = [parts[0][f"by {index}"] for index in range(len(labels))]
+    notes = [] if from_sweep else check_columns(sheet, used, groups)
     if _aggregated(sheet, columns):
         if query.optimal is not None:
             raise sheet.error(
@@ -143,4 +161,4 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
             )
         notes.append("W&B averaged some values over rows or runs, since their MIN and MAX differ")
     rows = pd.concat(parts, ignore_index=True)
-    return Curves(query.x or x or "", y, rows, list(labels), notes, from_sweep)
+    return Curves(query.x or x or "", y, rows, labels, notes, from_sweep, not (seed or query.seed))

@@ -65,7 +65,10 @@ class Sheet:
         cells = self.cells[list(dict.fromkeys(names))].stack().str.replace("\u2212", "-")
         cells = cells[~cells.str.casefold().isin(_BLANKS)]
         has_comma = cells.str.contains(",", regex=False).any()
-        marks = decimal or (".," if has_comma or self.separator == ";" else ".")
+        # As in 500 and 1.000. If all of a column has a dot, the two readings give one slope.
+        mixed = cells.str.contains(".", regex=False).groupby(level=1).nunique().gt(1).any()
+        may_be_local = self.separator == ";" or (mixed and self.separator != ",")
+        marks = decimal or (".," if has_comma or may_be_local else ".")
         misfits = {mark: ~cells.str.fullmatch(_number_pattern(mark)).astype(bool) for mark in marks}
         readings = [_parse(cells, mark) for mark, wrong in misfits.items() if not wrong.any()]
         if not readings:

@@ -126,3 +126,48 @@ def test_returns_become_regret(fit):
 def test_a_message_names_the_cause(fit, text, options, message):
     with pytest.raises(InputError, match=message):
         fit(text, **options)
+
+
+def test_two_agents_are_never_averaged_as_seeds_of_one(fit):
+    curves = [X**0.5, 2 * X**0.5, X, 2 * X]
+    export = rows(
+        "Step," + ",".join(f"{n} - regret" for n in ("a-1", "a-2", "b-1", "b-2")), X, *curves
+    )
+    long = rows(
+        "T,regret,seed,Algo",
+        np.tile(X, 4),
+        np.ravel(curves),
+        np.repeat(range(4), 4),
+        np.repeat(["a", "b"], 8),
+    )
+    with pytest.raises(InputError, match="several agents: a-#, b-#"):
+        fit(export, x=None)
+    with pytest.raises(InputError, match="--by 'Algo'"):
+        fit(long)
+    for found in (fit(export, x=None, by=["run"]), fit(long, by=["algo"])):
+        assert [f.slope.value for f in found] == pytest.approx([0.5, 1])
+    assert fit(export, x=None, seed="run").points.seeds == 4
+    unnamed = long.replace("Algo", "setup").replace(",a", ",old").replace(",b", ",new")
+    assert "pooled over 'setup' (old, new)" in fit(unnamed).record()["note"]
+    assert (
+        "seeds of one agent: a-1, a-2, c, d"
+        in fit(export.replace("b-1", "c").replace("b-2", "d"), x=None).record()["note"]
+    )
+
+
+@pytest.mark.parametrize("counter", ["episode_num", "Iteration", "n_episodes"])
+def test_subsampled_returns_are_refused_whatever_counts_them(fit, counter):
+    with pytest.raises(InputError, match="subsampled"):
+        fit(rows(f"{counter},r", [10, 20, 30], [0, 0, 0]), x=None, y=None, optimal=1)
+
+
+@pytest.mark.parametrize("name", ["Value", "train/cum_regret"])
+def test_linear_growth_is_called_so_under_any_name(fit, name):
+    files = [rows(f"T,{name}", X, scale * X) for scale in range(1, 7)]
+    assert fit(*files, y=name, theory=0.8, log_power=3).verdict == "linear"
+
+
+def test_dots_that_may_group_thousands_between_tabs(fit):
+    with pytest.raises(InputError, match="--decimal"):
+        fit("T\tregret\n500\t20\n1.000\t30\n2.000\t40\n")
+    assert fit("T\tregret\n1\t1.000\n2\t2.000\n4\t4.000\n").slope.value == pytest.approx(1)
