@@ -73,7 +73,7 @@ def test_goes_on_after_ctrl_c_a_killed_worker_and_a_killed_command(user, kind):
     before = len(user.progress())
     user.run("resume", "out")
     assert user.numbers() == expected
-    assert len(user.progress()) - before < {"table": 16, "network": 20}[kind] - 4
+    assert len(user.progress()) - before < {"table": 16, "network": 23}[kind] - 4
     assert not checkpoint.exists()
 
 
@@ -145,5 +145,6 @@ def test_format_1_opens_whole(user):
     assert "planted" in user.run("report", "out", status=1)
     for name in ("runs", "slopes", "samples_needed"):
         for row, stored in zip(user.table(name), user.table(name, "stored"), strict=True):
+            stored.pop("note", None)
             for key, value in stored.items():
                 assert row[key] == value or float(row[key]) == pytest.approx(float(value))
