@@ -5,6 +5,7 @@ every_grid:
   agent.nonzeros_per_unit: null   # Dense, so that the budget is the only limit on size.
   env: besov
   architecture: budget
+  architecture.max_width: 1024
   seeds.count: 16
   T: [500, 2000, 8000]
 grids:

@@ -3,6 +3,7 @@
 Depth counts weight matrices, as in the paper: a depth of 2 has one hidden layer.
 """
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Annotated
@@ -30,8 +31,16 @@ class Growth:
     width: int
     """At T0, as is `depth`."""
     depth: int
-    unit_parameters: int | None = None
-    """For a two-layer agent, whose size is linear in its width: the parameters of one unit."""
+    ends: tuple[int, int]
+    """The numbers of inputs and outputs."""
+    min_width: int = MIN_WIDTH
+    two_layers: bool = False
+
+    def width_for(self, parameters: int, depth: int) -> float:
+        """The width at which a network has that many weights and biases."""
+        (inputs, outputs), square = self.ends, depth - 2
+        linear, rest = inputs + outputs + depth - 1, max(0, parameters - outputs)
+        return 2 * rest / (linear + math.sqrt(linear**2 + 4 * square * rest))
 
 
 @dataclass(frozen=True)
@@ -59,8 +68,9 @@ class Architecture(Settings):
 class _Scaled(Architecture):
     max_width: Annotated[Integer, Field(ge=MIN_WIDTH, le=10**6)] = 512
 
-    def _limited(self, width: float, depth: float) -> Shape:
-        units, width_notes = _within_limits("width", width, MIN_WIDTH, self.max_width)
+    def _limited(self, growth: Growth, width: float, depth: float) -> Shape:
+        floor = min(growth.min_width, self.max_width)
+        units, width_notes = _within_limits("width", width, floor, self.max_width)
         layers, depth_notes = _within_limits("depth", depth, MIN_DEPTH, MAX_DEPTH)
         return Shape(units, layers, width_notes + depth_notes)
 
@@ -70,6 +80,7 @@ class Theory(_Scaled):
 
     def shape(self, T: int, growth: Growth) -> Shape:
         return self._limited(
+            growth,
             anchored(growth.width, T, growth.T0, growth.exponent, growth.log_power),
             anchored(growth.depth, T, growth.T0, 0, growth.log_power),
         )
@@ -81,25 +92,26 @@ class Power(_Scaled):
     exponent: Annotated[Real, Field(ge=0, le=2)] = 0.5
 
     def shape(self, T: int, growth: Growth) -> Shape:
-        return self._limited(anchored(growth.width, T, growth.T0, self.exponent), growth.depth)
+        width = anchored(growth.width, T, growth.T0, self.exponent)
+        return self._limited(growth, width, growth.depth)
 
 
 class Budget(_Scaled):
     """Section 5's split of N = width^2 depth parameters, in which width / depth = T^w.
 
-    Where the depth is given, or the split asks for less than 2, the width takes the rest.
+    That count is a poor one for shallow networks. So where the depth is given, the width is the
+    one at which the weights and biases really number N, and depths compare at equal size.
     """
 
     parameters: Annotated[Count, Field(le=10**12)] = 4096
     depth: Depth | None = None
 
     def shape(self, T: int, growth: Growth) -> Shape:
-        if growth.unit_parameters:
-            return self._limited(self.parameters / growth.unit_parameters, 2)
-        depth = self.depth or budget_depth(self.parameters, T, growth.exponent)
-        if self.depth or depth < MIN_DEPTH:
-            return self._limited((self.parameters / max(depth, MIN_DEPTH)) ** 0.5, depth)
-        return self._limited(budget_width(self.parameters, T, growth.exponent), depth)
+        if given := 2 if growth.two_layers else self.depth:
+            return self._limited(growth, growth.width_for(self.parameters, given), given)
+        depth = budget_depth(self.parameters, T, growth.exponent)
+        width = budget_width(self.parameters, T, growth.exponent)
+        return self._limited(growth, min(width, math.sqrt(self.parameters / MIN_DEPTH)), depth)
 
 
 class Fixed(Architecture):

@@ -15,7 +15,7 @@ from rl_sweeps.agents.architecture import Growth, Shape
 from rl_sweeps.agents.function_class import FunctionClass
 from rl_sweeps.agents.online import Episodes, Learner, OnlineAgent, OnlineTask, greedy_in
 from rl_sweeps.agents.replay import Replay
-from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.arrays import Floats, Ints, States, max_over_actions
 from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Count, Integer, Positive, Real
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from rl_sweeps.agents.networks.deep_q import DeepQ
 
 WIDTH, DEPTH = 64, 3
-_PREDICTION_ENTRIES = 2**20
+_PREDICTION_ENTRIES = 2**16
+_STEPS_AT_ONCE = 8
 
 
 class DqnLearner(Learner):
@@ -39,46 +40,49 @@ class DqnLearner(Learner):
     def _inputs(self, h: Ints | int, states: States) -> Floats:
         d = self._facts.d
         inputs = np.zeros((*states.shape[:2], d + self._facts.H), np.float32)
-        rows = np.indices(states.shape[:2], sparse=True)
-        inputs[*rows, d + h] = 1
+        if isinstance(h, int):
+            inputs[..., d + h] = 1
+        else:
+            np.put_along_axis(inputs, d + h[..., None], 1, axis=2)
         if self._facts.finite:
-            inputs[*rows, states] = 1
+            np.put_along_axis(inputs, states[..., None], 1, axis=2)
         else:
             inputs[..., :d] = 2 * states - 1
         return inputs
 
-    def _gradient_step(self, episodes: Ints, h: Ints) -> None:
-        stored, seeds, H = self._replay.episodes, np.arange(len(h))[:, None], self._facts.H
-        if self._steps % self._agent.target_period == 0:
-            self._network.update_target()
-        after = np.minimum(h + 1, H - 1)
-        later = self._network.target_values(
-            self._inputs(after, stored.states[after, seeds, episodes])
-        )
-        # Actions first: NumPy is slow to reduce a short last axis.
-        values = np.moveaxis(later, 2, 0).copy().max(axis=0).clip(0, H)
-        targets = stored.rewards[h, seeds, episodes] + (h + 1 < H) * values
-        inputs = self._inputs(h, stored.states[h, seeds, episodes])
-        self._network.step(int(self._steps), inputs, stored.actions[h, seeds, episodes], targets)
-        self._steps += 1
+    def _train(self, steps: int) -> None:
+        """Gradient steps under one target network, so their targets are computed together."""
+        agent, stored, H = self._agent, self._replay.episodes, self._facts.H
+        played, size = len(self._replay), agent.batch_size
+        kept = min(played, agent.replay_episodes or played)
+        draws = np.stack([rng.random(steps * size) for rng in self._rngs])
+        ages, h = np.divmod((draws * (kept * H)).astype(np.int64), H)
+        where, after = (np.arange(len(h))[:, None], played - 1 - ages), np.minimum(h + 1, H - 1)
+        later = self._network.target_values(self._inputs(after, stored.states[after, *where]))
+        targets = stored.rewards[h, *where] + (h + 1 < H) * max_over_actions(later).clip(0, H)
+        inputs = self._inputs(h, stored.states[h, *where])
+        self._network.train(int(self._steps), inputs, stored.actions[h, *where], targets)
+        self._steps += steps
 
     def update(self, checkpoint: Checkpoint) -> int:
         agent, played, H = self._agent, len(self._replay), self._facts.H
-        if steps := played * H // agent.train_every - int(self._steps):
-            kept = min(played, agent.replay_episodes or played)
-            draws = np.stack([rng.random((steps, agent.batch_size)) for rng in self._rngs], axis=1)
-            ages, hs = np.divmod((draws * (kept * H)).astype(np.int64), H)
-            for age, h in zip(ages, hs, strict=True):
-                self._gradient_step(played - 1 - age, h)
+        while due := played * H // agent.train_every - int(self._steps):
+            age = int(self._steps) % agent.target_period
+            if age == 0:
+                self._network.update_target()
+            self._train(min(due, agent.target_period - age, _STEPS_AT_ONCE))
         return math.ceil((int(self._steps) + 1) * agent.train_every / H) - played
 
-    def q_values(self, h: int, states: States) -> Floats:
+    def _outputs(self, h: int, states: States) -> Floats:
         rows = max(1, _PREDICTION_ENTRIES // (self._facts.d + self._facts.H))
         parts = (states[:, first : first + rows] for first in range(0, states.shape[1], rows))
         return np.concatenate([self._network.values(self._inputs(h, p)) for p in parts], axis=1)
 
+    def q_values(self, h: int, states: States) -> Floats:
+        return self._outputs(h, states).clip(0, self._facts.H)
+
     def greedy_policy(self, h: int, states: States) -> Floats:
-        return greedy_in(self.q_values(h, states))
+        return greedy_in(self._outputs(h, states))
 
     def observe(self, episodes: Episodes) -> None:
         self._replay.add(episodes)
@@ -103,7 +107,8 @@ class Dqn(OnlineAgent):
         return anchored(self.epsilon0, task.T, self.T0, -self.epsilon_decay)
 
     def _shape(self, task: OnlineTask) -> Shape:
-        return task.architecture.shape(task.T, Growth(0, 0, self.T0, WIDTH, DEPTH))
+        ends = task.facts.d + task.facts.H, task.facts.actions
+        return task.architecture.shape(task.T, Growth(0, 0, self.T0, WIDTH, DEPTH, ends))
 
     def _sizes(self, task: OnlineTask) -> tuple[int, ...]:
         facts, shape = task.facts, self._shape(task)
@@ -114,7 +119,7 @@ class Dqn(OnlineAgent):
         sizes = self._sizes(task)
         parameters = sum(FunctionClass(sizes).layer_parameters)
         step_seconds = (1e-5 + parameters * (2e-9 + 1e-10 * self.batch_size)) / self.train_every
-        working = 32 * parameters + 12 * max(self.batch_size, 1024) * sum(sizes)
+        working = 32 * parameters + 12 * max(_STEPS_AT_ONCE * self.batch_size, 1024) * sum(sizes)
         return Outline(
             measures=("regret", "regret_greedy", "regret_explore", "td_error"),
             schedule={"epsilon": min(epsilon, 1.0), "width": shape.width, "depth": shape.depth},

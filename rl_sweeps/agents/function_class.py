@@ -26,9 +26,7 @@ class Effort:
     batch_size: int
     steps_per_root: float
     min_steps: int
-    max_steps: int | None = None
 
     def steps(self, n: int) -> int:
         """Adam steps for a fit to n episodes. They grow with n, or the optimiser sets the rate."""
-        steps = max(self.min_steps, math.ceil(self.steps_per_root * math.sqrt(n)))
-        return min(steps, self.max_steps or steps)
+        return max(self.min_steps, math.ceil(self.steps_per_root * math.sqrt(n)))

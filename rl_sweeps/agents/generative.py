@@ -49,6 +49,10 @@ class OracleAgent(Settings):
         """Whether a large budget costs it no more than a small one."""
         return False
 
+    def jumps(self, facts: OracleFacts) -> Sequence[int]:
+        """The budgets, in sweeps, at which its schedule changes and its error may jump."""
+        return ()
+
     def claims(self, facts: OracleFacts) -> Sequence[Bound]:
         """The exponents that its theory gives on such an env."""
         return ()

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from rl_sweeps.agents.architecture import Budget, Growth, Shape, Theory, Width
+from rl_sweeps.agents.architecture import MIN_WIDTH, Budget, Growth, Shape, Theory, Width
 from rl_sweeps.agents.function_class import Effort, FunctionClass
 from rl_sweeps.agents.online import OnlineAgent, OnlineTask
 from rl_sweeps.agents.replay import Replay
@@ -20,7 +20,6 @@ from rl_sweeps.theory.schedules import anchored, refit_points, replay_size
 
 UNCOVERED_WIDTH = 64
 UNCOVERED_EPSILON_DECAY = 1 / 6
-TABLE_MAX_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -63,14 +62,17 @@ class NeuralVI(OnlineAgent):
     @abstractmethod
     def network(self, task: OnlineTask) -> Network: ...
 
-    def _shape(self, task: OnlineTask, depth0: int, unit_parameters: int | None = None) -> Shape:
-        theorem = self.theorem(task.facts)
+    def _shape(self, task: OnlineTask, depth0: int, two_layers: bool = False) -> Shape:
+        facts, theorem = task.facts, self.theorem(task.facts)
         if theorem is None:
             exponent, log_power, width0 = 0.0, 0.0, UNCOVERED_WIDTH
         else:
             exponent, log_power = theorem.width_exponent, theorem.width_log_power
             width0 = self.width0
-        growth = Growth(exponent, log_power, self.T0, width0, depth0, unit_parameters)
+        # A table of values has up to this rank, and a narrower network cannot hold it.
+        floor = max(MIN_WIDTH, min(facts.d, facts.actions) + 1 if facts.finite else 0)
+        ends = facts.d, facts.actions
+        growth = Growth(exponent, log_power, self.T0, width0, depth0, ends, floor, two_layers)
         return task.architecture.shape(task.T, growth)
 
     def _epsilon_decay(self, facts: EpisodicFacts) -> float:
@@ -83,10 +85,8 @@ class NeuralVI(OnlineAgent):
     def _unclipped_epsilon(self, task: OnlineTask) -> float:
         return anchored(self.epsilon0, task.T, self.T0, -self._epsilon_decay(task.facts))
 
-    def _effort(self, facts: EpisodicFacts) -> Effort:
-        # A fit to a table sees all its data at every step, however many episodes there were.
-        cap = max(TABLE_MAX_STEPS, self.min_steps) if facts.finite else None
-        return Effort(self.learning_rate, self.batch_size, self.steps_per_root, self.min_steps, cap)
+    def _effort(self) -> Effort:
+        return Effort(self.learning_rate, self.batch_size, self.steps_per_root, self.min_steps)
 
     def _assumptions(self, task: OnlineTask) -> list[str]:
         facts = task.facts
@@ -108,7 +108,7 @@ class NeuralVI(OnlineAgent):
 
     def _cost(self, task: OnlineTask, function_class: FunctionClass) -> tuple[float, float]:
         """Bytes and rough seconds for one seed."""
-        facts, effort = task.facts, self._effort(task.facts)
+        facts, effort = task.facts, self._effort()
         parameters = sum(function_class.layer_parameters)
         rows = facts.d if facts.finite else min(self.batch_size, task.T)
         # Two copies of each step's network, and the optimiser's buffers for one of them.
@@ -158,7 +158,7 @@ class NeuralVI(OnlineAgent):
     def start(self, task: OnlineTask, rngs: Generators, device: str) -> ValueIteration:
         from rl_sweeps.agents.networks.q_network import QNetwork  # Planning needs no torch.
 
-        function_class, effort = self.network(task).function_class, self._effort(task.facts)
+        function_class, effort = self.network(task).function_class, self._effort()
         q_functions = [
             QNetwork(function_class, effort, task.facts.finite, rngs, device)
             for _ in range(task.facts.H)

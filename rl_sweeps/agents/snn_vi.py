@@ -21,7 +21,7 @@ class SnnVI(NeuralVI):
 
     def network(self, task: OnlineTask) -> Network:
         facts = task.facts
-        shape = self._shape(task, depth0=2, unit_parameters=facts.d + 1 + facts.actions)
+        shape = self._shape(task, depth0=2, two_layers=True)
         schedule: dict[str, float] = {"width": shape.width, "depth": 2}
         notes = shape.notes
         if shape.depth != 2:

@@ -5,6 +5,8 @@ each outer iteration. The step size measures t in sweeps, so Theorem 1's 2D / (l
 scale 2 and offset lambda / D. Under a d that is not uniform, a sweep is 1 / min d steps.
 """
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
@@ -125,8 +127,9 @@ class StoTQ(TargetAgent):
         pair_tables = alias_tables(np.array([0, q.size]), np.arange(q.size), d)
         uniform = bool(d.min() == d.max())
         state: tuple[Floats, Floats, Ints] = q.reshape(-1), np.zeros(len(q)), generator_state(rng)
-        rewards, constants = oracle.rewards.reshape(-1), (facts.gamma, step, float(d.min()), loops)
+        constants = oracle.rewards.reshape(-1), facts.gamma, step, float(d.min()), loops
         for begin, end in oracle.spans(loops.steps, 1, *state):
             tables, generator = oracle.lend(end - begin)
-            draws = uniform, *pair_tables, *tables, generator
-            _by_samples(*state, rewards, *constants, (begin, end), *draws)
+            arguments: tuple[Any, ...] = *state, *constants, (begin, end), uniform
+            arguments += *pair_tables, *tables, generator
+            _by_samples(*arguments)

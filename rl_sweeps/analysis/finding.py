@@ -14,6 +14,7 @@ from rl_sweeps.theory.sample_complexity import LOWER_BOUND
 
 # It is about epsilon T, so it has the theorem's exponent whatever the agent learns.
 UNJUDGED = "regret_explore"
+SURVIVORS = "some seeds failed, and those that are left may be the lucky ones"
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,14 @@ class Finding:
         return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in values.items()}
 
 
+def numbered_notes(findings: Sequence[Finding]) -> tuple[list[str], list[str]]:
+    """Footnotes: each finding's marks, such as '1,3', and each distinct note after its number."""
+    numbers: dict[str, int] = {}
+    marks = [sorted(numbers.setdefault(n, len(numbers) + 1) for n in f.notes) for f in findings]
+    notes = [f"{number}. {note}" for note, number in numbers.items()]
+    return [",".join(map(str, mark)) for mark in marks], notes
+
+
 def judge(
     labels: dict[str, Label],
     x: str,
@@ -81,7 +90,7 @@ def judge(
     if outcome == "exact":
         flaws = [f"the mean is zero at {x}={points.x[points.y == 0][0]:g}, so there is no slope"]
     remarks = [*flaws, *notes]
-    if bend.low * bend.high > 0 and abs(bend.value) > tolerances(y).match:
+    if not bend.low <= 0 <= bend.high and abs(bend.value) > tolerances(y).match:
         remarks.append(
             f"curved: {first.value:.2f} on the first half, {second.value:.2f} on the second"
         )

@@ -8,6 +8,10 @@ import numpy as np
 from rl_sweeps.analysis.slopes import Estimate, Points
 from rl_sweeps.core.arrays import Floats
 
+# An error that falls faster than this power of the samples is not following a power law.
+_STEEP = 2.0
+FINE_RATIO = 1.1
+
 
 def crossing(budgets: Floats, errors: Floats, accuracy: float) -> float:
     """Interpolated on log scales after the last rung that misses; NaN if none brackets it."""
@@ -40,6 +44,16 @@ class Needed:
             np.ones(1), np.array([self.samples]), self.leave_one_out[:, None], self.errors.seeds
         )
         return one.estimates()[0]
+
+    @property
+    def is_steep(self) -> bool:
+        """Whether the error drops so fast between two far rungs that it could cross anywhere."""
+        if math.isnan(self.samples):
+            return False
+        last = np.flatnonzero(self.errors.y > self.accuracy)[-1]
+        (low, high), (above, below) = self.errors.x[last:][:2], self.errors.y[last:][:2]
+        # Rungs are whole sweeps, so their ratios are a little off the one asked for.
+        return bool(high / low > FINE_RATIO**2 and above > below * (high / low) ** _STEEP)
 
     @property
     def censored(self) -> str | None:

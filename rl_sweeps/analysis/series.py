@@ -1,20 +1,21 @@
 """Groups a sweep's cells into series, and gives each series its findings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from rl_sweeps.analysis.finding import Finding, judge
-from rl_sweeps.analysis.samples_needed import Needed
+from rl_sweeps.analysis.finding import SURVIVORS, Finding, judge
+from rl_sweeps.analysis.samples_needed import FINE_RATIO, Needed
 from rl_sweeps.analysis.slopes import Points
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.records import Cell, Label, Run, RunKey, describe
 from rl_sweeps.theory.bound import Bound
 
 Runs = Mapping[RunKey, Run]
+Failed = Container[RunKey]
 Item = TypeVar("Item")
 
 
@@ -93,15 +94,19 @@ def _gaps(cells: Sequence[Cell], runs: Runs) -> list[str]:
     return [note] if missing else []
 
 
+def _losses(present: Sequence[Cell], failed: Failed) -> list[str]:
+    return [SURVIVORS] * any((cell.id, seed) in failed for cell in present for seed in cell.seeds)
+
+
 def _started(cells: Sequence[Cell], runs: Runs) -> list[Cell]:
     return [cell for cell in cells if any((cell.id, seed) in runs for seed in cell.seeds)]
 
 
-def _budget_series(cells: list[Cell], runs: Runs) -> Series:
+def _budget_series(cells: list[Cell], runs: Runs, failed: Failed) -> Series:
     labels, x, present = cells[0].labels, cells[0].axis, _started(cells, runs)
     seeds = common_seeds(present, runs)
     notes = _gaps(cells, runs) + _remarks(cells, lambda cell: cell.outline.notes)
-    flaws = _remarks(cells, lambda cell: cell.outline.flaws)
+    flaws = _remarks(cells, lambda cell: cell.outline.flaws) + _losses(present, failed)
     findings = []
     for y in cells[0].outline.measures:
         by_seed = measure_by_seed(present, seeds, runs, y)
@@ -116,7 +121,7 @@ def _ladder(cells: list[Cell], seeds: Sequence[int], runs: Runs) -> Ladder:
     return Ladder(cells, Needed(errors, cells[0].spec["accuracy"]))
 
 
-def _ladder_series(group: list[Ladder], key: str, x: str, runs: Runs) -> Series:
+def _ladder_series(group: list[Ladder], key: str, x: str, runs: Runs, failed: Failed) -> Series:
     group = sorted(group, key=lambda ladder: ladder.position(x))
     cells = [cell for ladder in group for cell in ladder.cells]
     seeds = common_seeds([c for one in group if one.needed.errors.seeds for c in one.cells], runs)
@@ -135,6 +140,13 @@ def _ladder_series(group: list[Ladder], key: str, x: str, runs: Runs) -> Series:
         for ladder in ladders
         if ladder.needed.censored
     ]
+    flaws += [
+        f"at {key}={ladder.labels.get(key, ladder.needed.accuracy)} the error drops too steeply "
+        f"between two rungs to place the crossing (refine with ladder.ratio={FINE_RATIO})"
+        for ladder in ladders
+        if ladder.needed.is_steep
+    ]
+    flaws += _losses(_started(cells, runs), failed)
     # What holds only on the small rungs, far under the crossing, does not touch the result.
     near = (
         next(cell for cell in ladder.cells if not cell.budget < ladder.needed.samples)
@@ -152,20 +164,20 @@ def _scale_axes(ladder: Ladder) -> dict[str, str]:
     return {"env.gamma": "horizon", **sizes, "accuracy": "precision"}
 
 
-def _all_ladder_series(ladders: Sequence[Ladder], runs: Runs) -> Iterator[Series]:
+def _all_ladder_series(ladders: Sequence[Ladder], runs: Runs, failed: Failed) -> Iterator[Series]:
     placed: set[int] = set()
     for key in dict.fromkeys(key for ladder in ladders for key in _scale_axes(ladder)):
         along = [one for one in ladders if key in _scale_axes(one) and key in one.labels]
         for group in grouped(along, lambda one: one.labels | {key: None}):  # noqa: B023
             if len(group) > 1:
                 placed.update(map(id, group))
-                yield _ladder_series(group, key, _scale_axes(group[0])[key], runs)
+                yield _ladder_series(group, key, _scale_axes(group[0])[key], runs, failed)
     for ladder in ladders:
         if id(ladder) not in placed:
-            yield _ladder_series([ladder], "accuracy", "precision", runs)
+            yield _ladder_series([ladder], "accuracy", "precision", runs, failed)
 
 
-def analyse(cells: Sequence[Cell], runs: Runs) -> tuple[list[Series], list[Ladder]]:
+def analyse(cells: Sequence[Cell], runs: Runs, failed: Failed) -> tuple[list[Series], list[Ladder]]:
     """Every series of a sweep, finished or not, and every ladder behind them."""
     series, ladders = [], []
     for group in grouped(cells, lambda cell: (cell.labels, cell.axis)):
@@ -173,5 +185,5 @@ def analyse(cells: Sequence[Cell], runs: Runs) -> tuple[list[Series], list[Ladde
         if group[0].is_rung:
             ladders.append(_ladder(group, common_seeds(group, runs), runs))
         else:
-            series.append(_budget_series(group, runs))
-    return [*series, *_all_ladder_series(ladders, runs)], ladders
+            series.append(_budget_series(group, runs, failed))
+    return [*series, *_all_ladder_series(ladders, runs, failed)], ladders

@@ -55,7 +55,8 @@ class MixtureProblem(EpisodicProblem):
             self.integrals[h] = self._integrate((rewards + low + (high - low) * p_high).max(axis=1))
 
     def _model(self, states: Floats) -> tuple[Floats, Floats]:
-        u, v = np.split(self._functions(states), 2, axis=1)
+        both = self._functions(states)
+        u, v = both[:, : both.shape[1] // 2], both[:, both.shape[1] // 2 :]
         return STATE_REWARD * states[:, :1] + ACTION_REWARD * (1 + u), 0.5 + STEERING * v
 
     @staticmethod

@@ -32,7 +32,7 @@ def scoring_bytes(facts: EpisodicFacts, T: int) -> float:
     state = 1 if facts.finite else facts.d
     steps = min(T, TD_EPISODES) * facts.H + 4 * STEPS_AT_ONCE
     nodes = facts.d if facts.finite else 2**16
-    return 8.0 * (steps * (state + 2) + 3 * nodes * facts.actions)
+    return 8.0 * (steps * (state + 2) + (3 * nodes + 6 * STEPS_AT_ONCE) * facts.actions)
 
 
 class Game:
@@ -51,24 +51,23 @@ class Game:
             [rng.random((n, H + 1, problem.noise_size)) for rng in self._transition_rngs]
         )
         coins = np.concatenate([rng.random((n, H, 1)) for rng in self._action_rngs])
-        regrets = np.zeros((seeds * n, 2))
-        steps = []
+        epsilon, steps = learner.epsilon, []
         states = problem.start(noise[:, 0])
         for h in range(H):
             q_star = problem.q_star(h, states)
-            gaps = q_star.max(axis=1, keepdims=True) - q_star
             greedy = learner.greedy_policy(h, states.reshape(seeds, n, *states.shape[1:]))
-            greedy = (1 - learner.epsilon) * greedy.reshape(gaps.shape)
-            if (greedy < 0).any() or (abs(greedy.sum(axis=1) + learner.epsilon - 1) > 1e-6).any():
-                raise ValueError("the agent's action probabilities must be >= 0 and sum to 1")
-            regrets[:, 0] += (greedy * gaps).sum(axis=1)
-            regrets[:, 1] += learner.epsilon * gaps.mean(axis=1)
-            policy = greedy + learner.epsilon / gaps.shape[1]
-            actions = (policy[:, :-1].cumsum(axis=1) <= coins[:, h]).sum(axis=1)
+            greedy = (1 - epsilon) * greedy.reshape(q_star.shape)
+            policy = greedy[:, :-1] + epsilon / q_star.shape[1]
+            actions = (policy.cumsum(axis=1) <= coins[:, h]).sum(axis=1)
             rewards, next_states = problem.step(states, actions, noise[:, h + 1])
-            steps.append((states, actions, rewards))
+            steps.append((states, actions, rewards, q_star, greedy))
             states = next_states
-        parts = (np.stack(part) for part in zip(*steps, strict=True))
+        *parts, q_star, greedy = (np.stack(part) for part in zip(*steps, strict=True))
+        if (greedy < 0).any() or (abs(greedy.sum(axis=2) + epsilon - 1) > 1e-6).any():
+            raise ValueError("the agent's action probabilities must be >= 0 and sum to 1")
+        gaps = q_star.max(axis=2, keepdims=True) - q_star
+        by_step = np.stack([(greedy * gaps).sum(axis=2), epsilon * gaps.mean(axis=2)], axis=2)
+        regrets = by_step.sum(axis=0)
         episodes = Episodes(*(part.reshape(H, seeds, n, *part.shape[2:]) for part in parts))
         return episodes, problem.reward_unit * regrets.reshape(seeds, n, 2)
 

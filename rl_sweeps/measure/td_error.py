@@ -3,7 +3,7 @@
 import numpy as np
 
 from rl_sweeps.agents.online import Learner
-from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.arrays import Floats, Ints, States, max_over_actions
 from rl_sweeps.envs.base import EpisodicProblem
 
 
@@ -23,5 +23,5 @@ def td_errors(
             gamma = problem.backup(states[h, seed], next_values[seed]) - q[seed]
             norms[seed, h] = np.sqrt(np.mean(gamma[np.arange(n), actions[h, seed]] ** 2))
         if h and (on_nodes := learner.q_values(h, nodes)) is not None:
-            next_values = on_nodes.max(axis=2)
+            next_values = np.stack([max_over_actions(one) for one in on_nodes])
     return np.asarray(problem.reward_unit * norms.mean(axis=1))

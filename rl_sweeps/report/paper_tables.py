@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from rl_sweeps.analysis.finding import Finding
+from rl_sweeps.analysis.finding import Finding, numbered_notes
 from rl_sweeps.analysis.series import grouped
 from rl_sweeps.core.records import describe
 from rl_sweeps.report.wording import MISSING, exponent, interval, long_name
 
-_HEADINGS = ("Measure", "In", "Slope", "95% interval", "Theory", "Verdict")
+_HEADINGS = ("Measure", "In", "Slope", "95% interval", "Theory", "Verdict", "Notes")
 _NUMERIC = range(2, 5)
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -24,6 +24,12 @@ def cells(finding: Finding) -> list[str]:
     return [long_name(finding.y), finding.x, *numbers, finding.verdict.replace("_", " ")]
 
 
+def _noted(findings: Sequence[Finding]) -> tuple[dict[int, list[str]], list[str]]:
+    """Each finding's cells with the numbers of its notes, by `id`; and the notes."""
+    marks, notes = numbered_notes(findings)
+    return {id(f): [*cells(f), mark] for f, mark in zip(findings, marks, strict=True)}, notes
+
+
 def _latex(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX)
 
@@ -33,15 +39,18 @@ def _latex_number(text: str) -> str:
 
 
 def to_latex(findings: Sequence[Finding]) -> str:
-    lines = [r"% Needs \usepackage{booktabs}", r"\begin{tabular}{llrrrl}", r"\toprule"]
+    rows, notes = _noted(findings)
+    lines = [r"% Needs \usepackage{booktabs}", r"\begin{tabular}{llrrrll}", r"\toprule"]
     lines.append(" & ".join(map(_latex, _HEADINGS)) + r" \\")
     for group in grouped(findings, lambda finding: finding.labels):
         name = f"{describe(group[0].labels)} ({group[0].points.seeds} seeds)"
-        lines += [r"\midrule", rf"\multicolumn{{6}}{{l}}{{\emph{{{_latex(name)}}}}} \\"]
-        for row in map(cells, group):
+        lines += [r"\midrule", rf"\multicolumn{{7}}{{l}}{{\emph{{{_latex(name)}}}}} \\"]
+        for row in (rows[id(finding)] for finding in group):
             shown = (_latex_number(c) if i in _NUMERIC else _latex(c) for i, c in enumerate(row))
             lines.append(" & ".join(shown) + r" \\")
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    lines.append(r"\bottomrule")
+    lines += [rf"\multicolumn{{7}}{{p{{12cm}}}}{{\footnotesize {_latex(n)}}} \\" for n in notes]
+    return "\n".join([*lines, r"\end{tabular}", ""])
 
 
 def _markdown(text: str) -> str:
@@ -49,11 +58,13 @@ def _markdown(text: str) -> str:
 
 
 def to_markdown(findings: Sequence[Finding]) -> str:
+    noted, notes = _noted(findings)
     rows = [
         ["Series", "Seeds", *_HEADINGS],
-        ["---", "--:", "---", "---", "--:", "--:", "--:", "---"],
+        ["---", "--:", "---", "---", "--:", "--:", "--:", "---", "---"],
     ]
     for finding in findings:
-        row = (c if i in _NUMERIC else _markdown(c) for i, c in enumerate(cells(finding)))
+        row = (c if i in _NUMERIC else _markdown(c) for i, c in enumerate(noted[id(finding)]))
         rows.append([_markdown(describe(finding.labels)), str(finding.points.seeds), *row])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    return "\n".join([*lines, *([""] if notes else []), *map(_markdown, notes), ""])

@@ -30,7 +30,7 @@ class Results:
         plan = store.plan()
         survey = store.survey(plan)
         runs = {key: store.run(key) for key in survey.done}
-        return cls(folder, plan, survey, runs, *analyse(plan.cells, runs))
+        return cls(folder, plan, survey, runs, *analyse(plan.cells, runs, survey.failed))
 
     @property
     def findings(self) -> list[Finding]:

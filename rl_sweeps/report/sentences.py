@@ -15,7 +15,7 @@ VERDICTS = {
     "above": "over the bound's exponent, by more than its logarithms allow",
     "linear": "total regret cannot be told from that of an agent that learns nothing",
     "no_theory": "no bound covers it",
-    "inconclusive": "too few points or seeds, too wide an interval, or a censored search",
+    "inconclusive": "too few points or seeds, a wide interval, failed seeds or a censored search",
     "exact": "a mean is zero, so there is no slope",
 }
 _CONCLUSIONS = {
@@ -60,6 +60,12 @@ def series_sentence(series: Series) -> str:
         for part in series.findings
         if part.y in ("regret_greedy", "td_error") and not math.isnan(part.slope.value)
     ]
+    means = {part.y: part.points.y[-1] for part in series.findings}
+    if means.get("regret_explore"):
+        share = means["regret_explore"] / means["regret"]
+        sentences.append(f"Forced exploration is {share:.0%} of the total at the largest T.")
+    if caveats := main.notes[not conclusion :]:
+        sentences.append(f"Note: {'; '.join(caveats)}.")
     return " ".join(sentences)
 
 
@@ -73,4 +79,6 @@ def profile_sentence(profile: Profile) -> str:
         text += f", which the seeds cannot tell from {', '.join(others)}"
     if cut.theory_choice is not None:
         text += f". The theory chooses {amount(cut.theory_choice)}"
+        if profile.key in ("architecture.width", "architecture.depth"):
+            text += ", but only up to a constant factor"
     return f"{text}."

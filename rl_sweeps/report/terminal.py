@@ -6,7 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from rl_sweeps.analysis.finding import Finding
+from rl_sweeps.analysis.finding import Finding, numbered_notes
 from rl_sweeps.analysis.series import Ladder, grouped
 from rl_sweeps.core.records import describe
 from rl_sweeps.report.wording import amount, exponent, interval
@@ -21,16 +21,14 @@ def plain_console(stderr: bool = False) -> Console:
 
 
 def print_findings(console: Console, findings: Sequence[Finding]) -> None:
-    numbers: dict[str, int] = {}
+    marks, notes = numbered_notes(findings)
     rows = {}
-    for finding in findings:
-        marks = [numbers.setdefault(note, len(numbers) + 1) for note in finding.notes]
+    for finding, mark in zip(findings, marks, strict=True):
         theory = exponent(finding.bound.exponent if finding.bound else None)
         if finding.lower_bound is not None and finding.bound:
             theory = f"{finding.bound.exponent:g} (lower {finding.lower_bound:g})"
         slope = exponent(finding.slope.value), interval(finding.slope)
-        notes = ",".join(map(str, sorted(marks)))
-        rows[id(finding)] = finding.y, finding.x, *slope, theory, finding.verdict, notes
+        rows[id(finding)] = finding.y, finding.x, *slope, theory, finding.verdict, mark
     widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows.values(), strict=True)]
 
     def print_row(row: Sequence[str], style: str = "") -> None:
@@ -48,8 +46,8 @@ def print_findings(console: Console, findings: Sequence[Finding]) -> None:
         for finding in group:
             print_row(rows[id(finding)])
     console.print()
-    for note, number in numbers.items():
-        console.print(f"{number:>3}. {note}", style="dim")
+    for note in notes:
+        console.print(f"  {note}", style="dim")
 
 
 def print_needed(console: Console, ladders: Sequence[Ladder]) -> None:

@@ -35,8 +35,11 @@ def rungs(agent: OracleAgent, env: FiniteEnv, accuracy: float, ladder: Ladder) -
     facts = env.oracle_facts()
     first = ladder.first or facts.size * math.ceil(facts.horizon)
     cap = ladder.cap or default_cap(agent, facts, accuracy)
+    # A crossing cannot be interpolated over a jump, so each gets a rung on either side.
+    sides = {facts.size * (sweeps - back) for sweeps in agent.jumps(facts) for back in (0, 1)}
+    budgets = {*_budgets(first, cap, ladder.ratio, facts.size)}
     trials = {}
-    for budget in _budgets(first, cap, ladder.ratio, facts.size):
+    for budget in sorted(budgets | {side for side in sides if first <= side <= cap}):
         trial = OracleTrial(agent, env, budget, accuracy)
         try:
             trial.outline()

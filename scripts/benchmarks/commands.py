@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 
 from timing import best, row
 
@@ -19,7 +20,7 @@ def workers():
     with tempfile.TemporaryDirectory() as folder:
         command(f"T=10 wandb=disabled out={folder}/compile")
         one, two = (
-            best(lambda: command(f"{line} launcher.workers={n} out={folder}/{n}"), 1)
+            best(partial(command, f"{line} launcher.workers={n} out={folder}/{n}"), 1)
             for n in (1, 2)
         )
     row("A sweep on 2 workers", f"{two:.0f} s", f"on 1: {one:.0f} s", one / two, "1.8x")

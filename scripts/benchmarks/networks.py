@@ -68,8 +68,10 @@ def wide_step():
 def dqn():
     whole = OnlineTrial(make("agent", "dqn"), make("env", "linear", H=20, actions=2), 2000)
     rate = 16 * 2000 * 20 / best(lambda: whole.run(range(16)), 2)
-    for peer, goal in (("stable_baselines3", "20x"), ("rejax", "1x")):
-        theirs = peer_rate(peer)
+    peers = [("Stable-Baselines3", peer_rate("stable_baselines3"), "20x")]
+    for size in (40_000, 10_000, 1000):
+        peers.append((f"rejax, replay of {size:,}", peer_rate("rejax", str(size)), "1x"))
+    for peer, theirs, goal in peers:
         baseline = f"{peer}: {theirs / 1e3:.1f}k"
         row("`dqn`, 64 x 64, 16 seeds", f"{rate / 1e3:.0f}k steps/s", baseline, rate / theirs, goal)
 

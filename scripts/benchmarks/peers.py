@@ -23,21 +23,22 @@ def stable_baselines3():
     return 20_000, lambda: model.learn(20_000)
 
 
-def rejax():
+def rejax(buffer_size):
+    """Its steps slow down as its replay buffer grows."""
     import jax
     from rejax import DQN
 
     steps, seeds = 40_000, 16
     algorithm = DQN.create(
         env="CartPole-v1",
-        agent_kwargs={"hidden_layer_sizes": (64, 64), "activation": "relu"},
+        agent_kwargs={"activation": "relu"},  # Its network is always 64 x 64.
         total_timesteps=steps,
         eval_freq=steps,
         num_envs=4,  # It takes one gradient step for each step of all its envs.
         num_epochs=1,
         batch_size=32,
         fill_buffer=32,
-        buffer_size=steps,
+        buffer_size=int(buffer_size),
         ddqn=False,
         skip_initial_evaluation=True,
     ).replace(eval_callback=lambda *_: ())
@@ -47,7 +48,7 @@ def rejax():
 
 
 if __name__ == "__main__":
-    count, work = globals()[sys.argv[1]]()
+    count, work = globals()[sys.argv[1]](*sys.argv[2:])
     start = time.perf_counter()
     work()
     print(count / (time.perf_counter() - start))

@@ -20,7 +20,7 @@ def best(work, repeats=3):
     return min(timed(work)[0] for _ in range(repeats))
 
 
-def peer_rate(name):
+def peer_rate(*arguments):
     venv, wanted = ROOT / ".venv-peers", (HERE / "peers.txt").read_text()
     stamp = venv / "installed.txt"
     if not stamp.exists() or stamp.read_text() != wanted:
@@ -28,8 +28,8 @@ def peer_rate(name):
         install = "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt", "-r"
         subprocess.run([venv / "bin/python", *install, HERE / "peers.txt"], check=True)
         stamp.write_text(wanted)
-    output = subprocess.check_output([venv / "bin/python", HERE / "peers.py", name], text=True)
-    return float(output.split()[-1])
+    command = [venv / "bin/python", "-W", "ignore", HERE / "peers.py", *arguments]
+    return float(subprocess.check_output(command, text=True).split()[-1])
 
 
 def row(work, ours, baseline="", ratio=None, goal=""):

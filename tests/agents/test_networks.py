@@ -92,17 +92,18 @@ def test_the_table_loss_has_the_gradient_of_the_loss_over_transitions():
 
 def test_deep_q_steps_agree_with_plain_torch():
     states, actions, targets = regression(2, 16)
-    network = DeepQ((2, 8, 3), 0.01, 16, streams(range(2), Purpose.AGENT), "cpu")
+    network = DeepQ((2, 8, 3), 0.01, 8, streams(range(2), Purpose.AGENT), "cpu")
     copy = network.online.zeros_like()
     copy.flat.copy_(network.online.flat)
     module, before = as_module(copy, 1), network.values(states)
     network.update_target()
     optimiser = torch.optim.Adam(module.parameters(), 0.01, betas=(0.9, 0.99))
-    for step in range(20):
-        network.step(step, states, actions, targets)
+    for first in range(0, 20, 2):
+        network.train(first, states, actions, targets)
+    for batch in [slice(8), slice(8, 16)] * 10:
         optimiser.zero_grad()
-        values = module(torch.tensor(states[1]))[np.arange(16), actions[1]]
-        ((values - torch.tensor(targets[1])).square().mean() / 2).backward()
+        values = module(torch.tensor(states[1, batch]))[np.arange(8), actions[1, batch]]
+        ((values - torch.tensor(targets[1, batch])).square().mean() / 2).backward()
         optimiser.step()
     expected = module(torch.tensor(states[1])).detach()
     np.testing.assert_allclose(network.values(states)[1], expected, atol=1e-5)

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -10,6 +12,7 @@ from rl_sweeps.analysis.slopes import Points
 from rl_sweeps.envs.barron import Barron
 from rl_sweeps.envs.besov import Besov
 from rl_sweeps.envs.chain import Chain
+from rl_sweeps.envs.garnet import Garnet
 from rl_sweeps.envs.gymnasium_table import Gymnasium
 from rl_sweeps.envs.linear import Linear
 from rl_sweeps.measure.online import OnlineTrial
@@ -109,7 +112,23 @@ def test_architecture_options():
     assert shape(2000, Fixed(width=7, depth=5)) == (7, 5)
     assert shape(2000, Power(exponent=1)) == (64, 3)
     assert shape(64, Budget(parameters=4096)) == (32, 4)
-    assert shape(64, Budget(parameters=4096, depth=16)) == (16, 16)
+
+
+@pytest.mark.parametrize("depth", [2, 3, 4, 9])
+def test_a_budget_with_a_given_depth_counts_every_weight(depth):
+    def count(width):
+        sizes = [2, *[width] * (depth - 1), 3]
+        return sum((into + 1) * out for into, out in pairwise(sizes))
+
+    budget = Budget(parameters=4096, depth=depth, max_width=1024)
+    width = schedule(DnnVI(), Besov(d=2), 500, budget)["width"]
+    assert count(width - 1) < 4096 < count(width + 1)
+
+
+def test_the_width_on_a_finite_env_leaves_room_for_a_table():
+    outline = OnlineTrial(SnnVI(), Garnet(states=50, actions=30), 500).outline()
+    assert outline.schedule["width"] == 31
+    assert "width is held at its floor of 31" in outline.notes
 
 
 def test_limits_and_uncovered_pairs_are_noted():

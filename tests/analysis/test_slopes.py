@@ -85,6 +85,7 @@ def test_curvature_is_noted():
     y = np.outer(np.arange(1, 9), np.minimum(X, np.sqrt(X * X[2])))
     found = judge({}, "T", "regret", Points.from_seeds(X, y), None)
     assert found.notes == ("curved: 1.00 on the first half, 0.50 on the second",)
+    assert found.notes[0] in judge({}, "T", "regret", Points.from_seeds(X, y[:1]), None).notes
 
 
 def test_crossing_is_the_last_one_and_is_never_extrapolated():
@@ -94,3 +95,12 @@ def test_crossing_is_the_last_one_and_is_never_extrapolated():
     assert math.isnan(crossing(budgets, np.full(4, 0.01), 0.1))
     unreached = Needed(Points.from_seeds(budgets, np.ones((2, 4))), 0.1)
     assert "ladder.cap=1.6e+05" in unreached.censored
+
+
+def test_a_cliff_between_far_rungs_is_not_interpolated_in_silence():
+    def steep(budgets, errors):
+        return Needed(Points.from_seeds(np.array(budgets), np.array([errors] * 2)), 0.1).is_steep
+
+    assert steep([100, 200], [0.5, 0.05])
+    assert not steep([100, 200], [0.12, 0.08])
+    assert not steep([199, 200], [0.5, 0.05])

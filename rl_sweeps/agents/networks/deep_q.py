@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from rl_sweeps.agents.networks.adam import Adam
-from rl_sweeps.agents.networks.batches import Data, as_tensor
+from rl_sweeps.agents.networks.batches import as_tensor, sample_data
 from rl_sweeps.agents.networks.device import gradient_for, outputs, training
 from rl_sweeps.agents.networks.mlp import Parameters
 from rl_sweeps.core.arrays import Floats, Ints
@@ -30,10 +30,7 @@ class DeepQ:
             block.copy_(as_tensor(draws, self._device))
         self._target = self.online.zeros_like()
         flat = self.online.flat
-        self._inputs = flat.new_zeros(seeds, batch_size, sizes[0])
-        self._batch = Data(self._inputs, *flat.new_zeros(2, seeds, batch_size, sizes[-1]))
         self._rows = torch.arange(batch_size, device=self._device).repeat(seeds, 1)
-        self._loss = gradient_for(self.online, self._batch, batch_size)
         self._optimiser = Adam(flat, torch.full_like(flat, learning_rate))
         self.state = flat, self._target.flat, *self._optimiser.state
 
@@ -47,12 +44,11 @@ class DeepQ:
         self._target.flat.copy_(self.online.flat)
 
     @training()
-    def step(self, number: int, inputs: Floats, actions: Ints, targets: Floats) -> None:
-        """One Adam step on half the mean squared error. Arrays start with [seeds, batch]."""
-        _, size, count = self._batch.weights.shape
-        taken = (actions[..., None] == np.arange(count)) / size
-        self._inputs.copy_(torch.from_numpy(inputs))
-        self._batch.targets.copy_(torch.from_numpy(targets[..., None]))
-        self._batch.weights.copy_(torch.from_numpy(taken))
-        self._loss.compute(self._rows)
-        self._optimiser.step(self._loss.gradient.flat, number, 1.0)
+    def train(self, first_step: int, inputs: Floats, actions: Ints, targets: Floats) -> None:
+        """An Adam step on half the mean squared error of each batch in [seeds, rows, ...]."""
+        size, count = self._rows.shape[1], self.online.sizes[-1]
+        data = sample_data(inputs, actions, targets, count, size, self._device)
+        loss = gradient_for(self.online, data, size)
+        for step in range(actions.shape[1] // size):
+            loss.compute(self._rows + step * size)
+            self._optimiser.step(loss.gradient.flat, first_step + step, 1.0)

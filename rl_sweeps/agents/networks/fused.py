@@ -156,7 +156,9 @@ def fused_outputs(network: Parameters, inputs: Floats) -> Floats:
     sizes = network.sizes
     out = np.empty((*inputs.shape[:2], sizes[-1]), np.float32)
     space = _workspace(len(sizes) - 1, max(sizes), _BLOCK_ROWS, get_ident())
-    _outputs(network.flat.numpy(), np.array(sizes), np.array(inputs, "f4", order="C"), out, space)
+    _outputs(
+        network.flat.numpy(), np.array(sizes), np.require(inputs, "f4", ["C", "W"]), out, space
+    )
     return out
 
 

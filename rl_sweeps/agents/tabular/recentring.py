@@ -40,12 +40,16 @@ class RecentredAgent(SteppedAgent):
     def draws_counts(self, facts: OracleFacts) -> bool:
         return True
 
+    def jumps(self, facts: OracleFacts) -> list[int]:
+        """The sweeps that pay for one epoch, for two, and so on."""
+        sizes = (recentring_sweeps(facts.horizon, m + 1) for m in range(MAX_EPOCHS))
+        costs = accumulate(self.epoch_sweeps(facts) + size for size in sizes)
+        return [] if self.epochs else list(costs)
+
     def recentring(self, task: OracleTask) -> list[int]:
         """Each epoch's recentring sweeps: as many epochs as fit, scaled up to use the budget."""
         inner = self.epoch_sweeps(task.facts)
-        sizes = [recentring_sweeps(task.facts.horizon, m + 1) for m in range(MAX_EPOCHS)]
-        costs = accumulate(inner + size for size in sizes)
-        epochs = self.epochs or max(1, sum(cost <= task.sweeps for cost in costs))
+        epochs = self.epochs or max(1, sum(cost <= task.sweeps for cost in self.jumps(task.facts)))
         spare = task.sweeps - epochs * (inner + 1)
         if spare < 0:
             needed = epochs * (inner + 1) * task.facts.size
