@@ -14,6 +14,7 @@ from rl_sweeps.theory.sample_complexity import LOWER_BOUND
 
 # It is about epsilon T, so it has the theorem's exponent whatever the agent learns.
 UNJUDGED = "regret_explore"
+_CURVED = "curved:"
 SURVIVORS = "some seeds failed, and those that are left may be the lucky ones"
 
 
@@ -34,6 +35,10 @@ class Finding:
     @property
     def allowance(self) -> float:
         return log_allowance(self.bound.log_power, self.points.x) if self.bound else math.nan
+
+    @property
+    def curved(self) -> bool:
+        return any(note.startswith(_CURVED) for note in self.notes)
 
     @property
     def lower_bound(self) -> float | None:
@@ -92,7 +97,7 @@ def judge(
     remarks = [*flaws, *notes]
     if not bend.low <= 0 <= bend.high and abs(bend.value) > tolerances(y).match:
         remarks.append(
-            f"curved: {first.value:.2f} on the first half, {second.value:.2f} on the second"
+            f"{_CURVED} {first.value:.2f} on the first half, {second.value:.2f} on the second"
         )
     if y == UNJUDGED:
         outcome, remarks = "", ["set by epsilon, not by learning, so it gets no verdict"]

@@ -56,7 +56,7 @@ def series_sentence(series: Series) -> str:
     ]
     # The total can match for no good reason, so it is never quoted without these.
     sentences += [
-        f"The {long_name(part.y)} has exponent {_slope(part)}."
+        f"The {long_name(part.y)} has exponent {_slope(part)}{', on a curved line' * part.curved}."
         for part in series.findings
         if part.y in ("regret_greedy", "td_error") and not math.isnan(part.slope.value)
     ]
