@@ -5,9 +5,10 @@ Jobs import this module through users' files, so pandas and Matplotlib load only
 
 from collections.abc import Iterable, Sequence
 from importlib import resources
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from rl_sweeps.agents.architecture import Architecture, Theory
 from rl_sweeps.agents.generative import OracleAgent, OracleTask
@@ -57,6 +58,8 @@ def make(group: str, name: str, /, **settings: Any) -> Any:
 
 
 def _instance(group: str, given: Any) -> Any:
+    if isinstance(given, list | tuple):
+        raise InputError(f"give one {group} at a time, not {given!r}")
     return (
         make(group, given)
         if isinstance(given, str)
@@ -105,7 +108,7 @@ def run(
     from pandas import DataFrame
 
     given: dict[str, Any] = {"T": T, "samples": samples}
-    budgets = {name: [b] if isinstance(b, Real) else list(b) for name, b in given.items()}
+    budgets = {k: np.ravel(b if np.isscalar(b) else list(b)).tolist() for k, b in given.items()}
     chosen = list(range(seeds) if isinstance(seeds, int) else seeds)
     call = Call.parse(budgets | {"seeds": chosen, "device": device})
     parts = _instance("agent", agent), _instance("env", env)
@@ -145,7 +148,7 @@ def load_slopes(folder: str | Path) -> list[Finding]:
 def fit(
     table: "DataFrame", x: str, y: str, *, by: str | Sequence[str] = (), **options: Any
 ) -> list[Finding]:
-    """A finding for each group. `options` are seed, first, last, theory, log_power and optimal."""
+    """A finding for each group. `options` are those of `rl-sweeps fit`, as in `Query`."""
     from rl_sweeps.curves.fitting import fit_sheets
     from rl_sweeps.curves.layouts import Query
     from rl_sweeps.curves.sheet import frame_as_sheet

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -106,3 +108,24 @@ def test_bad_arguments():
         api.run("uniform", "besov", T=10.5)
     with pytest.raises(api.InputError, match="an oracle agent a finite env"):
         api.run("seq_tq", "besov", samples=100)
+
+
+def test_an_own_continuous_env_is_scored_and_its_rewards_are_checked(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "examples")
+    import target
+
+    api.check(target.Target)
+    # A blind guess loses E|2s - 1| / 2 = 1/4 a step.
+    regret = api.run("uniform", target.Target, T=4000)["regret"].mean()
+    assert regret == pytest.approx(4000 * 3 / 4, rel=0.01)
+    monkeypatch.setattr(target, "rewards", lambda states: 10 * np.hstack([states, states]))
+    with pytest.raises(ValueError, match="rewards must lie in"):
+        api.run("uniform", target.Target, T=10)
+
+
+def test_an_init_method_is_explained():
+    with pytest.raises(api.InputError, match="must not define __init__"):
+
+        class Counting(Dice):
+            def __init__(self):
+                self.count = 0

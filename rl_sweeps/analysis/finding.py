@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from rl_sweeps.analysis.slopes import Estimate, Points
-from rl_sweeps.analysis.verdicts import doubts, log_allowance, tolerances, verdict
+from rl_sweeps.analysis.verdicts import (
+    doubts,
+    log_allowance,
+    shows_no_learning,
+    tolerances,
+    verdict,
+)
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.records import Label
 from rl_sweeps.theory.bound import Bound
@@ -99,6 +105,8 @@ def judge(
         remarks.append(
             f"{_CURVED} {first.value:.2f} on the first half, {second.value:.2f} on the second"
         )
+    if outcome == "within_logs" and bound and shows_no_learning(slope, y, bound):
+        remarks.insert(0, "no sign of learning: only the bound's logarithms cover this slope")
     if y == UNJUDGED:
         outcome, remarks = "", ["set by epsilon, not by learning, so it gets no verdict"]
     if y == "td_error" and bound:

@@ -47,6 +47,11 @@ def doubts(points: Points, slope: Estimate, y: str) -> list[str]:
     return found
 
 
+def shows_no_learning(slope: Estimate, y: str, bound: Bound) -> bool:
+    """Regret that may be linear, or an error that should fall and may not."""
+    return slope.high >= LINEAR_FROM if y.startswith("regret") else bound.exponent < 0 <= slope.high
+
+
 def verdict(
     points: Points, slope: Estimate, y: str, bound: Bound | None, flaws: Sequence[str]
 ) -> str:

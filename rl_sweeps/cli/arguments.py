@@ -71,8 +71,9 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         action="append",
         default=[],
-        help="a slope for each of its values; also file, folder or run (a name less its digits)",
+        help="a slope for each of its values; also file, folder or run (a name less its seed)",
     )
+    add("--pool", action="store_true", help="average runs even if they look like several agents")
     add("--from", dest="first", type=float, metavar="X", help="the smallest x to use")
     add("--to", dest="last", type=float, metavar="X", help="the largest x to use")
     add("--theory", type=float, metavar="EXPONENT", help="the upper bound's exponent")

@@ -5,6 +5,7 @@ from collections import Counter
 
 from rl_sweeps.cli.main import FAILED
 from rl_sweeps.cli.progress import print_failures
+from rl_sweeps.core.errors import InputError
 from rl_sweeps.report.terminal import plain_console
 from rl_sweeps.sweep.jobs import missing_jobs
 from rl_sweeps.sweep.standing import Standing
@@ -47,10 +48,21 @@ def resume(arguments: Namespace) -> int:
     store = Store(arguments.folder)
     plan = store.plan()
     missing = {job.cell_id for job in missing_jobs(plan, store.survey(plan).done)}
+    stale, command = [], f"{plan.provenance.command} out={store.quoted}"
+    command += " launcher=..." * (plan.launcher["name"] == "slurm")
     with user_context(plan):
         for cell in plan.cells:
-            if cell.id in missing:
+            try:
                 checked_trial(cell)
+            except InputError as error:
+                if cell.id in missing:
+                    raise InputError(f"{error}\nIt was: {command}") from None
+                stale.append(cell)
+    if stale:
+        plain_console(stderr=True).print(
+            f"{len(stale)} finished cell(s), such as {stale[0].name}, were computed by code or "
+            f"inputs that have changed since. To compute them anew: {command}"
+        )
     return launch(store, plan)
 
 

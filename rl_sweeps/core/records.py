@@ -74,6 +74,6 @@ Failures = dict[RunKey, Failure]
 
 def describe(labels: dict[str, Label]) -> str:
     """Such as 'dnn_vi on besov, env.alpha=2'."""
-    pair = " on ".join(str(labels[key]) for key in ("agent", "env") if key in labels)
+    pair = " on ".join(str(labels[key]) for key in ("agent", "env") if labels.get(key) is not None)
     swept = (f"{k}={v}" for k, v in labels.items() if k not in ("agent", "env") and v is not None)
     return ", ".join(filter(None, [pair, *swept]))

@@ -59,6 +59,14 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        if "__init__" in vars(cls):
+            raise InputError(
+                f"{cls.__name__} must not define __init__: its settings are annotated attributes, "
+                "and an agent sets up its state in reset(), start() or learn()"
+            )
+        super().__init_subclass__(**options)
+
     @classmethod
     def parse(cls, values: Mapping[str, Any], group: str = "") -> Self:
         """Check `values`; an error names the dotted key and what it accepts."""

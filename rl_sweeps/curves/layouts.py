@@ -20,7 +20,8 @@ _COUNTERS = [
     re.compile(rf"(global |total |num |n )?({unit})s?( ?(num|number|no|index|idx|id|count))?")
     for unit in ("episode|ep", "iteration|iter|epoch", "step|timestep")
 ]
-# For --by and --seed: a run's name, which is its file's or its column's.
+_STATISTIC = re.compile(r"\b(mean|avg|average|median|std|sd|sem|stderr|var|min|max)\b")
+# For --by: a run's name, which is its file's or its column's.
 RUN = "run"
 
 
@@ -36,6 +37,7 @@ class Query:
     log_power: float = 0.0
     optimal: float | None = None
     decimal: str | None = None
+    pool: bool = False
 
     @property
     def y_or_default(self) -> str:
@@ -71,6 +73,12 @@ def _measure_columns(sheet: Sheet, query: Query) -> tuple[str, list[str]]:
         return next(iter(metrics.values())), list(metrics)
     columns = [n for n in names if plain(metrics.get(n, "")) == plain(wanted)]
     columns = columns or [name for name in names if fnmatchcase(plain(name), plain(wanted))]
+    summaries = [n for n in columns if n not in metrics and _STATISTIC.search(plain(n))]
+    if 0 < len(summaries) < len(columns):
+        raise sheet.error(
+            f"--y {wanted} also matches {', '.join(summaries)}, which is no seed. Narrow it, as in "
+            "--y 'seed*[0-9]'"
+        )
     if not columns and query.y is None:
         raise sheet.error(f"name the measure with --y. Choose from: {', '.join(names)}")
     if len(kinds := {metrics.get(name, wanted) for name in columns}) > 1:
@@ -106,8 +114,6 @@ def _labels(sheet: Sheet, name: str, run: str = "") -> pd.Series:
 
 
 def _seed_column(sheet: Sheet, query: Query) -> str | None:
-    if query.seed == RUN:
-        return sheet.find(RUN)
     return sheet.column(query.seed, "--seed") if query.seed else sheet.find("seed")
 
 
@@ -133,7 +139,7 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
     swept = ["agent", "env", *sheet.names[4 : names.index("seconds")]] if from_sweep else []
     labels = list(query.by or swept)
     wide = len(columns) > 1 or not sheet.find(query.y_or_default)
-    if wide and query.seed not in (None, RUN):
+    if wide and query.seed:
         raise sheet.error("each of its columns is a seed, so --seed has no use")
     seed = None if wide else _seed_column(sheet, query)
     runs = {c: c.removesuffix(f" - {y}") if wide else str(sheet.path) for c in columns}
@@ -151,9 +157,10 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
         )
         for column, run in runs.items()
     ]
-    used = [*columns, *filter(None, [x, seed, *map(sheet.find, labels)])]
-    groups = [parts[0][f"by {index}"] for index in range(len(labels))]
-    notes = [] if from_sweep else check_columns(sheet, used, groups)
+    if not (from_sweep or query.pool):
+        used = [*columns, *filter(None, [x, seed, *map(sheet.find, labels)])]
+        check_columns(sheet, used, parts[0], [f"by {index}" for index in range(len(labels))])
+    notes = []
     if _aggregated(sheet, columns):
         if query.optimal is not None:
             raise sheet.error(
@@ -161,4 +168,4 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
             )
         notes.append("W&B averaged some values over rows or runs, since their MIN and MAX differ")
     rows = pd.concat(parts, ignore_index=True)
-    return Curves(query.x or x or "", y, rows, labels, notes, from_sweep, not (seed or query.seed))
+    return Curves(query.x or x or "", y, rows, labels, notes, from_sweep, not (seed or query.pool))

@@ -12,49 +12,55 @@ from rl_sweeps.curves.sheet import Sheet, plain
 _KINDS = re.compile(
     r"(agent|algo|algorithm|method|model|variant|env|environment|task|group|label)( name| id)?"
 )
+_SEED_NUMBER = re.compile(r"(?<=seed)([ _=-]?)[0-9]+", re.IGNORECASE)
+_LAST_NUMBER = re.compile(r"[0-9]+(?=[^0-9]*$)")
 _NAMES_SHOWN = 8
+_OR_POOL = "or take them all as seeds of one with --pool"
 
 
 def family(name: str) -> str:
-    """A run's name without its numbers: dqn-1 and dqn-2 are both dqn-#."""
-    return re.sub(r"[0-9]+", "#", name)
+    """A run's name without its seed: lr2-seed0 is lr2-seed#, and dqn-1 is dqn-#."""
+    found, count = _SEED_NUMBER.subn(r"\1#", name)
+    return found if count else _LAST_NUMBER.sub("#", name)
 
 
-def listed(names: Sequence[str]) -> str:
+def _listed(names: Sequence[str]) -> str:
     return ", ".join([*names[:_NAMES_SHOWN], *["..."] * (len(names) > _NAMES_SHOWN)])
+
+
+def _repeated(names: Sequence[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def check_names(names: Sequence[str]) -> list[str]:
     """For seeds that are whole files or columns. Returns what to note."""
-    families = Counter(map(family, names))
-    if len(repeated := [name for name, count in families.items() if count > 1]) > 1:
-        raise InputError(
-            f"the runs look like the seeds of several agents: {listed(repeated)}. Fit each with "
-            "--by run, or take them all as seeds of one with --seed run"
-        )
-    return [f"taken as seeds of one agent: {listed(names)}"] if len(families) > 1 else []
+    families, letters = list(map(family, names)), [re.sub("[0-9]+", "#", n) for n in names]
+    for repeated in map(_repeated, (families, letters)):
+        if len(repeated) > 1:
+            raise InputError(
+                f"the runs look like the seeds of several agents: {_listed(repeated)}. Fit each "
+                f"with --by run, {_OR_POOL}"
+            )
+    kinds = list(dict.fromkeys(letters))
+    return [f"taken as seeds of one agent: {_listed(kinds)}"] if len(kinds) > 1 else []
 
 
-def check_columns(sheet: Sheet, used: Sequence[str], groups: Sequence[pd.Series]) -> list[str]:
-    """Looks for a column that tells apart rows of one group. Returns what to note."""
-    notes = []
-    unused = (name for name in sheet.names if name not in used and sheet.names.count(name) == 1)
-    for name in unused:
-        cells = sheet.cells[name]
+def _splits_seeds(values: pd.Series, seeds: pd.Series) -> bool:
+    """Whether it is a setting: fixed within a seed, with several seeds at each of two values."""
+    by_seed = values.groupby(seeds)
+    return by_seed.nunique().max() == 1 and len(_repeated(list(by_seed.first()))) > 1
+
+
+def check_columns(sheet: Sheet, used: Sequence[str], rows: pd.DataFrame, by: list[str]) -> None:
+    """Refuse a column that tells apart agents within one group of `rows`."""
+    groups = [group for _, group in rows.groupby(by or (lambda _: 0), dropna=False)]
+    for name in (n for n in sheet.names if n not in used and sheet.names.count(n) == 1):
+        cells = sheet.cells[name][sheet.cells[name] != ""]
         names_a_kind = _KINDS.fullmatch(plain(name))
-        # A measure or a time takes many values, and a label few.
-        if not names_a_kind and (cells.nunique() > _NAMES_SHOWN or not _is_text(cells)):
-            continue
-        keys = [group.astype(str) for group in groups] or [pd.Series(0, cells.index)]
-        if cells.mask(cells == "").groupby(keys).nunique().max() > 1:
-            values = listed(list(cells[cells != ""].unique()))
-            if names_a_kind:
-                raise sheet.error(f"'{name}' is {values}: fit each with --by '{name}'")
-            notes.append(f"rows are pooled over '{name}' ({values})")
-    return notes
-
-
-def _is_text(cells: pd.Series) -> bool:
-    return any(
-        re.search(r"[^\W\d_]{2}", value) and plain(value) != "nan" for value in cells.unique()
-    )
+        for group in groups:
+            values = cells[cells.index.isin(group.index)]
+            if values.nunique() > 1 and (names_a_kind or _splits_seeds(values, group["seed"])):
+                raise sheet.error(
+                    f"'{name}' is {_listed(list(values.unique()))}. Fit each with --by '{name}', "
+                    f"{_OR_POOL}"
+                )

@@ -69,6 +69,8 @@ class Game:
         by_step = np.stack([(greedy * gaps).sum(axis=2), epsilon * gaps.mean(axis=2)], axis=2)
         regrets = by_step.sum(axis=0)
         episodes = Episodes(*(part.reshape(H, seeds, n, *part.shape[2:]) for part in parts))
+        if (abs(episodes.rewards - 0.5) > 0.5 + 1e-6).any():
+            raise ValueError("the env's rewards must lie in [0, 1]: scale them and set reward_unit")
         return episodes, problem.reward_unit * regrets.reshape(seeds, n, 2)
 
 

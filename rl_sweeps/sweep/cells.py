@@ -73,6 +73,8 @@ def check_keys(points: Sequence[Point]) -> None:
             valid.setdefault(key, set()).update(_fields(point, top_key(key)))
     for key, fields in valid.items():
         if _field(key) not in fields:
+            if key in ("architecture.width", "architecture.depth"):
+                raise InputError(f"this architecture has no key '{key}': add architecture=fixed")
             choices = [f"{top_key(key)}.{name}" for name in fields - {TARGET}]
             raise unknown("key", key, choices or [f"(this {top_key(key)} has no keys)"])
 

@@ -106,7 +106,12 @@ class Composer:
             return self._composed[lines]
         for group, option in choices.items():
             if option not in (options := self._loader.get_group_options(group)):
-                raise unknown(group, str(option), options)
+                refusal = unknown(group, str(option), options)
+                if group == "seeds":
+                    raise InputError(f"{refusal}. For a number of seeds, set seeds.count")
+                if Path("conf", group, f"{option}.yaml").exists():
+                    raise InputError(f"{refusal}. For your own, add --config-dir conf")
+                raise refusal
         try:
             config = self._loader.load_configuration(CONFIG_NAME, list(lines), RunMode.RUN)
         except (HydraException, YAMLError, UnicodeError, ValueError, OSError) as error:

@@ -76,6 +76,12 @@ def test_verdicts(arguments, verdict):
     assert finding(**arguments).verdict == verdict
 
 
+def test_logarithms_do_not_hide_that_nothing_is_learned():
+    for y, slope, theory in (("regret_greedy", 1.0, 0.78), ("td_error", 0.02, -0.33)):
+        assert "no sign of learning" in finding(slope, 0, theory, y, logs=3).notes[0]
+        assert "no sign" not in finding(slope - 0.1, 0, theory, y, logs=3).record()["note"]
+
+
 def test_a_zero_mean_is_exact():
     found = judge({}, "T", "policy_gap", Points.from_seeds(X, np.outer(np.ones(8), X < 1000)), None)
     assert (found.verdict, found.record()["slope"]) == ("exact", None)

@@ -146,13 +146,15 @@ def test_two_agents_are_never_averaged_as_seeds_of_one(fit):
         fit(long)
     for found in (fit(export, x=None, by=["run"]), fit(long, by=["algo"])):
         assert [f.slope.value for f in found] == pytest.approx([0.5, 1])
-    assert fit(export, x=None, seed="run").points.seeds == 4
-    unnamed = long.replace("Algo", "setup").replace(",a", ",old").replace(",b", ",new")
-    assert "pooled over 'setup' (old, new)" in fit(unnamed).record()["note"]
-    assert (
-        "seeds of one agent: a-1, a-2, c, d"
-        in fit(export.replace("b-1", "c").replace("b-2", "d"), x=None).record()["note"]
-    )
+    assert fit(export, x=None, pool=True).points.seeds == 4
+    with pytest.raises(InputError, match=r"'lr' is 0\.1, 0\.3"):
+        fit(long.replace("Algo", "lr").replace(",a", ",0.1").replace(",b", ",0.3"))
+    with pytest.raises(InputError, match="lr1-seed#, lr3-seed#"):
+        fit(export.replace("a-", "lr1-seed").replace("b-", "lr3-seed"), x=None)
+    found = fit(export.replace("b-1", "c").replace("b-2", "d"), x=None)
+    assert "seeds of one agent: a-#, c, d" in found.record()["note"]
+    with pytest.raises(InputError, match="seed_mean, which is no seed"):
+        fit(rows("T,seed0,seed1,seed_mean", X, X, X, X), y="seed*")
 
 
 @pytest.mark.parametrize("counter", ["episode_num", "Iteration", "n_episodes"])

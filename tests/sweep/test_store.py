@@ -42,6 +42,7 @@ def test_an_edit_to_the_users_code_or_data_makes_runs_stale(user):
     np.savez(user.home / "m.npz", P=np.ones((1, 1, 1)), R=[[1.0]])
     (user.home / "helper.py").write_text("SCALE = 2\n")
     assert "0 done, 1 to compute" in user.sweep(line, "dry_run=true")
+    assert "inputs that have changed since" in user.run("resume", "out")
     (user.home / "faulty.py").unlink()
     assert "1 runs done" in user.run("report", "out")
 

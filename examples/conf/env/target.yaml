@@ -1,0 +1,2 @@
+_target_: target.Target
+H: 3
