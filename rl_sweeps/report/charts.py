@@ -7,7 +7,7 @@ import numpy as np
 
 from rl_sweeps.analysis.finding import UNJUDGED, Finding
 from rl_sweeps.analysis.optimum import Profile
-from rl_sweeps.analysis.series import Runs, Series
+from rl_sweeps.analysis.series import Runs, Series, grouped
 from rl_sweeps.analysis.slopes import Estimate, Points
 from rl_sweeps.core.records import describe
 from rl_sweeps.report.chart import INK, PALETTE, Chart, Trace
@@ -171,9 +171,17 @@ def _has_data(chart: Chart) -> bool:
     return any(y > 0 if chart.log_y else math.isfinite(y) for y in measured)
 
 
+def _caption(finding: Finding) -> str:
+    """Keys lose their group's name, unless that alone tells two of them apart."""
+    short = {key.split(".", 1)[-1]: value for key, value in finding.labels.items()}
+    labels = short if len(short) == len(finding.labels) else finding.labels
+    return f"{long_name(finding.y)} in {finding.x}: {describe(labels)}"
+
+
 def exponents_chart(findings: Sequence[Finding]) -> Chart | None:
     """A row a finding; or, if they are too many, measured against theory."""
     shown = [f for f in findings if f.y != UNJUDGED and not math.isnan(f.slope.value)]
+    shown = [f for group in grouped(shown, lambda f: (f.x, f.y)) for f in group]
     covered = [(index, f.bound.exponent) for index, f in enumerate(shown) if f.bound]
     measured = "measured, with 95% interval"
     title = "Measured exponents against theory"
@@ -194,5 +202,5 @@ def exponents_chart(findings: Sequence[Finding]) -> Chart | None:
     if covered:
         at = [value for _, value in covered], [-row for row, _ in covered]
         traces.append(Trace("ticks", *at, PALETTE[1], "theory (an upper bound)"))
-    rows = [f"{describe(f.labels)}: {long_name(f.y)} in {f.x}" for f in shown]
+    rows = list(map(_caption, shown))
     return Chart("exponents", title, "exponent", "", traces, log_x=False, log_y=False, rows=rows)
