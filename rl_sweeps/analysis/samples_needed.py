@@ -13,12 +13,19 @@ _STEEP = 2.0
 FINE_RATIO = 1.1
 
 
+def _bracket(errors: Floats, accuracy: float) -> slice | None:
+    """The last rung that misses the accuracy and the next one, if there are both."""
+    missed = np.flatnonzero(errors > accuracy)
+    if not len(missed) or missed[-1] == len(errors) - 1:
+        return None
+    return slice(missed[-1], missed[-1] + 2)
+
+
 def crossing(budgets: Floats, errors: Floats, accuracy: float) -> float:
     """Interpolated on log scales after the last rung that misses; NaN if none brackets it."""
-    missed = np.flatnonzero(errors > accuracy)
-    if not len(missed) or missed[-1] == len(budgets) - 1:
+    if (rungs := _bracket(errors, accuracy)) is None:
         return math.nan
-    (low, high), (above, below) = budgets[missed[-1] :][:2], errors[missed[-1] :][:2]
+    (low, high), (above, below) = budgets[rungs], errors[rungs]
     share = math.log(above / accuracy) / math.log(above / below) if below > 0 else 1.0
     return float(low * (high / low) ** share)
 
@@ -48,10 +55,9 @@ class Needed:
     @property
     def is_steep(self) -> bool:
         """Whether the error drops so fast between two far rungs that it could cross anywhere."""
-        if math.isnan(self.samples):
+        if (rungs := _bracket(self.errors.y, self.accuracy)) is None:
             return False
-        last = np.flatnonzero(self.errors.y > self.accuracy)[-1]
-        (low, high), (above, below) = self.errors.x[last:][:2], self.errors.y[last:][:2]
+        (low, high), (above, below) = self.errors.x[rungs], self.errors.y[rungs]
         # Rungs are whole sweeps, so their ratios are a little off the one asked for.
         return bool(high / low > FINE_RATIO**2 and above > below * (high / low) ** _STEEP)
 

@@ -58,7 +58,7 @@ def check_columns(sheet: Sheet, used: Sequence[str], rows: pd.DataFrame, by: lis
         cells = sheet.cells[name][sheet.cells[name] != ""]
         names_a_kind = _KINDS.fullmatch(plain(name))
         for group in groups:
-            values = cells[cells.index.isin(group.index)]
+            values = cells.reindex(group.index).dropna()
             if values.nunique() > 1 and (names_a_kind or _splits_seeds(values, group["seed"])):
                 raise sheet.error(
                     f"'{name}' is {_listed(list(values.unique()))}. Fit each with --by '{name}', "
