@@ -15,9 +15,11 @@ from rl_sweeps.agents.architecture import Growth, Shape
 from rl_sweeps.agents.function_class import FunctionClass
 from rl_sweeps.agents.online import Episodes, Learner, OnlineAgent, OnlineTask, greedy_in
 from rl_sweeps.agents.replay import Replay
-from rl_sweeps.core.arrays import Floats, Ints, States, max_over_actions
+from rl_sweeps.core.arrays import max_over_actions
 from rl_sweeps.core.checkpoint import Checkpoint, State
+from rl_sweeps.core.draws import Draws
 from rl_sweeps.core.outline import Outline
+from rl_sweeps.core.places import Array
 from rl_sweeps.core.settings import Count, Integer, Positive, Real
 from rl_sweeps.core.streams import Generators
 from rl_sweeps.theory.schedules import anchored
@@ -31,37 +33,33 @@ _STEPS_AT_ONCE = 8
 
 
 class DqnLearner(Learner):
-    def __init__(self, agent: "Dqn", task: OnlineTask, network: "DeepQ", rngs: Generators) -> None:
-        self._agent, self._facts, self._network, self._rngs = agent, task.facts, network, rngs
-        self.epsilon = min(agent.unclipped_epsilon(task), 1.0)
-        self._replay = Replay(task.facts, len(rngs), task.T)
+    def __init__(self, agent: "Dqn", task: OnlineTask, network: "DeepQ", draws: Draws) -> None:
+        self._agent, self._facts, self._network, self._draws = agent, task.facts, network, draws
+        self.epsilon, self.place = min(agent.unclipped_epsilon(task), 1.0), draws.place
+        self._replay = Replay(task.facts, draws.seeds, task.T, self.place)
         self._steps = np.array(0)
+        self._one_hot_h = self.place.put(np.eye(task.facts.H), "float32")
 
-    def _inputs(self, h: Ints | int, states: States) -> Floats:
-        d = self._facts.d
-        inputs = np.zeros((*states.shape[:2], d + self._facts.H), np.float32)
-        if isinstance(h, int):
-            inputs[..., d + h] = 1
-        else:
-            np.put_along_axis(inputs, d + h[..., None], 1, axis=2)
-        if self._facts.finite:
-            np.put_along_axis(inputs, states[..., None], 1, axis=2)
-        else:
-            inputs[..., :d] = 2 * states - 1
+    def _inputs(self, h: Array | int, states: Array) -> Array:
+        d, finite = self._facts.d, self._facts.finite
+        inputs = self.place.zeros((*states.shape[:2], d + self._facts.H), "float32")
+        inputs[..., :d] = states[..., None] == self.place.arange(d) if finite else 2 * states - 1
+        inputs[..., d:] = self._one_hot_h[h]
         return inputs
 
     def _train(self, steps: int) -> None:
         """Gradient steps under one target network, so their targets are computed together."""
-        agent, stored, H = self._agent, self._replay.episodes, self._facts.H
-        played, size = len(self._replay), agent.batch_size
+        agent, H, played = self._agent, self._facts.H, len(self._replay)
         kept = min(played, agent.replay_episodes or played)
-        draws = np.stack([rng.random(steps * size) for rng in self._rngs])
-        ages, h = np.divmod((draws * (kept * H)).astype(np.int64), H)
-        where, after = (np.arange(len(h))[:, None], played - 1 - ages), np.minimum(h + 1, H - 1)
-        later = self._network.target_values(self._inputs(after, stored.states[after, *where]))
-        targets = stored.rewards[h, *where] + (h + 1 < H) * max_over_actions(later).clip(0, H)
-        inputs = self._inputs(h, stored.states[h, *where])
-        self._network.train(int(self._steps), inputs, stored.actions[h, *where], targets)
+        transitions = self._draws.integers(kept * H, steps * agent.batch_size)
+        episodes, h = played - 1 - transitions // H, transitions % H
+        after = (h + 1).clip(0, H - 1)
+        states, actions, rewards = self._replay.step(h, episodes)
+        later = self._network.target_values(
+            self._inputs(after, self._replay.states(after, episodes))
+        )
+        targets = rewards + (h + 1 < H) * max_over_actions(later).clip(0, H)
+        self._network.train(int(self._steps), self._inputs(h, states), actions, targets)
         self._steps += steps
 
     def update(self, checkpoint: Checkpoint) -> int:
@@ -73,22 +71,23 @@ class DqnLearner(Learner):
             self._train(min(due, agent.target_period - age, _STEPS_AT_ONCE))
         return math.ceil((int(self._steps) + 1) * agent.train_every / H) - played
 
-    def _outputs(self, h: int, states: States) -> Floats:
+    def _outputs(self, h: int, states: Array) -> Array:
         rows = max(1, _PREDICTION_ENTRIES // (self._facts.d + self._facts.H))
         parts = (states[:, first : first + rows] for first in range(0, states.shape[1], rows))
-        return np.concatenate([self._network.values(self._inputs(h, p)) for p in parts], axis=1)
+        values = [self._network.values(self._inputs(h, part)) for part in parts]
+        return self.place.xp.concatenate(values, axis=1)
 
-    def q_values(self, h: int, states: States) -> Floats:
+    def q_values(self, h: int, states: Array) -> Array:
         return self._outputs(h, states).clip(0, self._facts.H)
 
-    def greedy_policy(self, h: int, states: States) -> Floats:
+    def greedy_policy(self, h: int, states: Array) -> Array:
         return greedy_in(self._outputs(h, states))
 
     def observe(self, episodes: Episodes) -> None:
         self._replay.add(episodes)
 
     def state(self) -> State:
-        return *self._rngs, *self._replay.state(), self._steps, *self._network.state
+        return self._draws.counters, *self._replay.state(), self._steps, *self._network.state
 
 
 class Dqn(OnlineAgent):
@@ -131,6 +130,8 @@ class Dqn(OnlineAgent):
 
     def start(self, task: OnlineTask, rngs: Generators, device: str) -> Learner:
         from rl_sweeps.agents.networks.deep_q import DeepQ  # Planning needs no torch.
+        from rl_sweeps.agents.networks.device import place_for
 
-        network = DeepQ(self._sizes(task), self.learning_rate, self.batch_size, rngs, device)
-        return DqnLearner(self, task, network, rngs)
+        draws, sizes = Draws.seeded_by(rngs, place_for(device)), self._sizes(task)
+        network = DeepQ(sizes, self.learning_rate, self.batch_size, _STEPS_AT_ONCE, draws)
+        return DqnLearner(self, task, network, draws)

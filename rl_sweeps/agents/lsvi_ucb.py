@@ -18,6 +18,7 @@ from rl_sweeps.core.arrays import Floats, States
 from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
+from rl_sweeps.core.places import Array
 from rl_sweeps.core.settings import NonNegative, Positive, Real
 from rl_sweeps.core.streams import Generators
 from rl_sweeps.theory.bound import Bound
@@ -69,7 +70,7 @@ class LsviLearner(Learner):
                 next_values = self._q(h, features).max(axis=0)
         return self._refits.episodes_until_next(played)
 
-    def greedy_policy(self, h: int, states: States) -> Floats:
+    def greedy_policy(self, h: int, states: States) -> Array:
         return greedy_in(np.moveaxis(self._q(h, _features(states)), 0, 2))
 
     def observe(self, episodes: Episodes) -> None:

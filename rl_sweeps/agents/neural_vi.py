@@ -11,6 +11,7 @@ from rl_sweeps.agents.function_class import Effort, FunctionClass
 from rl_sweeps.agents.online import OnlineAgent, OnlineTask
 from rl_sweeps.agents.replay import Replay
 from rl_sweeps.agents.value_iteration import ValueIteration
+from rl_sweeps.core.draws import Draws
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Count, Integer, NonNegative, Positive, Real
@@ -156,12 +157,13 @@ class NeuralVI(OnlineAgent):
         )
 
     def start(self, task: OnlineTask, rngs: Generators, device: str) -> ValueIteration:
-        from rl_sweeps.agents.networks.q_network import QNetwork  # Planning needs no torch.
+        from rl_sweeps.agents.networks.device import place_for  # Planning needs no torch.
+        from rl_sweeps.agents.networks.q_network import QNetwork
 
+        draws = Draws.seeded_by(rngs, place_for(device))
         function_class, effort = self.network(task).function_class, self._effort()
         q_functions = [
-            QNetwork(function_class, effort, task.facts.finite, rngs, device)
-            for _ in range(task.facts.H)
+            QNetwork(function_class, effort, task.facts.finite, draws) for _ in range(task.facts.H)
         ]
         epsilon = min(self._unclipped_epsilon(task), 1.0)
-        return ValueIteration(task, q_functions, epsilon, self.rho, self.refit_growth, rngs)
+        return ValueIteration(task, q_functions, epsilon, self.rho, self.refit_growth, draws)

@@ -7,10 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from rl_sweeps.agents.architecture import Architecture
-from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.arrays import Floats, Ints, States, max_over_actions
 from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
+from rl_sweeps.core.places import HOST, Array, Place, place_of
 from rl_sweeps.core.settings import Settings
 from rl_sweeps.core.streams import Generators
 
@@ -33,11 +34,11 @@ class Episodes:
     rewards: Floats
 
 
-def greedy_in(q: Floats) -> Floats:
+def greedy_in(q: Array) -> Array:
     """The policy that is greedy in `q` [..., actions]. Ties share the probability."""
-    best = q == q.max(axis=-1, keepdims=True)
+    best = place_of(q).put(q == max_over_actions(q)[..., None], "float64")
     with np.errstate(invalid="ignore"):  # A diverged seed has no best action: NaN marks it.
-        return np.asarray(best / best.sum(axis=-1, keepdims=True))
+        return best / best.sum(axis=-1, keepdims=True)
 
 
 class Learner(ABC):
@@ -49,6 +50,8 @@ class Learner(ABC):
 
     epsilon: float
     """The chance, at each step, of a uniform action in place of `greedy_policy`."""
+    place: Place = HOST
+    """Where the arrays that it takes and gives are. The env and the scoring follow it there."""
 
     @abstractmethod
     def update(self, checkpoint: Checkpoint) -> int:

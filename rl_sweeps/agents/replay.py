@@ -3,17 +3,25 @@
 import numpy as np
 
 from rl_sweeps.agents.online import Episodes
-from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.checkpoint import State
+from rl_sweeps.core.draws import Draws
 from rl_sweeps.core.facts import EpisodicFacts
-from rl_sweeps.core.streams import Generators
+from rl_sweeps.core.places import HOST, Array, Place
 
 
 class Replay:
-    def __init__(self, facts: EpisodicFacts, seeds: int, capacity: int) -> None:
+    def __init__(
+        self, facts: EpisodicFacts, seeds: int, capacity: int, place: Place = HOST
+    ) -> None:
         shape = (facts.H, seeds, capacity)
-        states = np.zeros(shape, np.int32) if facts.finite else np.zeros((*shape, facts.d), "f4")
-        self.episodes = Episodes(states, np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+        self.episodes = Episodes(
+            place.zeros(shape, "int32")
+            if facts.finite
+            else place.zeros((*shape, facts.d), "float32"),
+            place.zeros(shape, "int32"),
+            place.zeros(shape, "float32"),
+        )
+        self._seeds = place.arange(seeds)[:, None]
         self._size = np.array(0)
 
     def __len__(self) -> int:
@@ -33,12 +41,14 @@ class Replay:
         self.episodes.rewards[:, :, slots] = episodes.rewards
         self._size[...] = slots.stop
 
-    def sample(self, size: int, rngs: Generators) -> Ints:
+    def sample(self, size: int, draws: Draws) -> Array:
         """`size` episode numbers for each seed, without replacement."""
-        return np.stack([rng.choice(len(self), size, replace=False) for rng in rngs])
+        return draws.permutations(1, len(self))[:, 0, :size]
 
-    def step(self, h: int, chosen: Ints) -> tuple[States, Ints, Floats]:
-        """States, actions and rewards at step h of the `chosen` episodes."""
-        index = h, np.arange(len(chosen))[:, None], chosen
-        stored = self.episodes
+    def states(self, h: Array | int, chosen: Array) -> Array:
+        return self.episodes.states[h, self._seeds, chosen]
+
+    def step(self, h: Array | int, chosen: Array) -> tuple[Array, Array, Array]:
+        """States, actions and rewards at step h of the `chosen` episodes [seeds, n]."""
+        index, stored = (h, self._seeds, chosen), self.episodes
         return stored.states[index], stored.actions[index], stored.rewards[index]

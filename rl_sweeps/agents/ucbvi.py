@@ -12,10 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from rl_sweeps.agents.online import Episodes, Learner, OnlineAgent, OnlineTask, greedy_in
-from rl_sweeps.core.arrays import Floats, States
+from rl_sweeps.core.arrays import States
 from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
+from rl_sweeps.core.places import Array
 from rl_sweeps.core.settings import NonNegative, Real
 from rl_sweeps.core.streams import Generators
 from rl_sweeps.theory.bound import Bound
@@ -47,7 +48,7 @@ class UcbviLearner(Learner):
             values = self._q[h].max(axis=2)
         return self._refits.episodes_until_next(int(self._played))
 
-    def greedy_policy(self, h: int, states: States) -> Floats:
+    def greedy_policy(self, h: int, states: States) -> Array:
         return greedy_in(self._q[h, self._seeds, states])
 
     def observe(self, episodes: Episodes) -> None:

@@ -7,13 +7,12 @@ DNN-VI and SNN-VI are this algorithm on two function classes. Line numbers are t
 from collections.abc import Sequence
 from typing import Protocol
 
-import numpy as np
-
 from rl_sweeps.agents.online import Episodes, Learner, OnlineTask, greedy_in
 from rl_sweeps.agents.replay import Replay
-from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.arrays import max_over_actions
 from rl_sweeps.core.checkpoint import Checkpoint, State
-from rl_sweeps.core.streams import Generators
+from rl_sweeps.core.draws import Draws
+from rl_sweeps.core.places import Array
 from rl_sweeps.theory.schedules import Refits, replay_size
 
 
@@ -21,10 +20,10 @@ class Regressor(Protocol):
     """A function of (state, action) for each seed. Arrays start with the axes [seeds, n]."""
 
     def fit(
-        self, states: States, actions: Ints, targets: Floats, checkpoint: Checkpoint
+        self, states: Array, actions: Array, targets: Array, checkpoint: Checkpoint
     ) -> None: ...
 
-    def predict(self, states: States) -> Floats: ...
+    def predict(self, states: Array) -> Array: ...
 
     def state(self) -> State: ...
 
@@ -37,34 +36,34 @@ class ValueIteration(Learner):
         epsilon: float,
         rho: float,
         refit_growth: float,
-        rngs: Generators,
+        draws: Draws,
     ) -> None:
         self.q_functions = q_functions
-        self.epsilon = epsilon
+        self.epsilon, self.place = epsilon, draws.place
         self._H = task.facts.H
         self._rho = rho
-        self._rngs = rngs
+        self._draws = draws
         self._refits = Refits(task.T, refit_growth)
-        self._replay = Replay(task.facts, len(rngs), task.T)  # line 2
+        self._replay = Replay(task.facts, draws.seeds, task.T, draws.place)  # line 2
 
     def update(self, checkpoint: Checkpoint) -> int:
         played = len(self._replay)
         if played:
-            batch = self._replay.sample(replay_size(played + 1, self._rho), self._rngs)  # 6, 19
+            batch = self._replay.sample(replay_size(played + 1, self._rho), self._draws)  # 6, 19
             for fitted in checkpoint.loop(self._H, batch):
                 h = self._H - 1 - fitted  # line 7
                 states, actions, targets = self._replay.step(h, batch)
                 if h + 1 < self._H:  # line 5
-                    next_states, _, _ = self._replay.step(h + 1, batch)
-                    targets += self.q_values(h + 1, next_states).max(axis=2)  # line 9
+                    next_states = self._replay.states(h + 1, batch)
+                    targets += max_over_actions(self.q_values(h + 1, next_states))  # line 9
                 self.q_functions[h].fit(states, actions, targets, checkpoint)  # line 8
         return self._refits.episodes_until_next(played)
 
-    def q_values(self, h: int, states: States) -> Floats:
+    def q_values(self, h: int, states: Array) -> Array:
         # Clipped here and not in the loss, where it would leave no gradient.
-        return np.clip(self.q_functions[h].predict(states), 0, self._H)
+        return self.q_functions[h].predict(states).clip(0, self._H)
 
-    def greedy_policy(self, h: int, states: States) -> Floats:  # line 12
+    def greedy_policy(self, h: int, states: Array) -> Array:  # line 12
         """A fresh network is zero, so the first play is uniform."""
         return greedy_in(self.q_values(h, states))
 
@@ -73,4 +72,4 @@ class ValueIteration(Learner):
 
     def state(self) -> State:
         networks = (item for q in self.q_functions for item in q.state())
-        return (*self._rngs, *self._replay.state(), *networks)
+        return (self._draws.counters, *self._replay.state(), *networks)

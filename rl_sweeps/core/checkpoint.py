@@ -20,6 +20,8 @@ from typing import Any
 
 import numpy as np
 
+from rl_sweeps.core.places import to_host
+
 State = Sequence[Any]
 Snapshot = Mapping[str, Any]
 
@@ -33,7 +35,7 @@ class _Frame:
 def _export(item: Any) -> Any:
     if isinstance(item, np.random.Generator):
         return np.array(json.dumps(item.bit_generator.state))
-    return item if isinstance(item, np.ndarray) else item.cpu().numpy()
+    return to_host(item)
 
 
 def _overwrite(item: Any, saved: Any) -> None:

@@ -6,15 +6,15 @@ signal nor the norm changes with d. The difficulty is to find the few directions
 finite ReLU network represents a cosine, so width matters at every T.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.places import Array, Constants, place_of
 from rl_sweeps.core.settings import Integer
 from rl_sweeps.core.streams import Purpose, stream
 from rl_sweeps.envs.mixture import MixtureEnv
@@ -35,8 +35,7 @@ def ridge_norm(direction: Floats, phase: float) -> float:
     return float(tangent + np.mean(curvature * (1 + np.abs(c))))
 
 
-@dataclass(frozen=True)
-class Ridges:
+class Ridges(NamedTuple):
     directions: Floats  # [ridges, d]
     phases: Floats  # [ridges]
     coefficients: Floats  # [ridges, 2 * actions]
@@ -58,10 +57,14 @@ class Barron(MixtureEnv):
             direction[rng.choice(self.d, used, replace=False)] = entry
         return Ridges(directions, phases, coefficients)
 
-    def functions(self, states: Floats) -> Floats:
-        ridges = self.ridges
-        waves = np.cos(FREQUENCY * (states @ ridges.directions.T) + ridges.phases)
-        return np.asarray(waves @ ridges.coefficients)
+    @cached_property
+    def _constants(self) -> Constants:
+        return Constants(*self.ridges)
+
+    def functions(self, states: Array) -> Array:
+        place = place_of(states)
+        directions, phases, coefficients = self._constants.at(place)
+        return place.xp.cos(FREQUENCY * (states @ directions.T) + phases) @ coefficients
 
     def episodic_facts(self) -> EpisodicFacts:
         ridges = self.ridges

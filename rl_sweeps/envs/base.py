@@ -7,6 +7,7 @@ from pydantic import Field
 
 from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.places import Array, Place, to_host
 from rl_sweeps.core.settings import Integer, Settings
 
 # Rewards are deterministic, so an episode of one step would hold no noise to learn from.
@@ -42,6 +43,36 @@ class EpisodicProblem(ABC):
     @abstractmethod
     def q_star(self, h: int, states: States) -> Floats:
         """Q*_h at `states`, [n, actions]."""
+
+    def moved_to(self, place: Place) -> "EpisodicProblem":
+        """The same problem, taking and giving arrays on a device."""
+        return ThroughHost(self, place)
+
+
+class ThroughHost(EpisodicProblem):
+    """A problem that knows only NumPy, for a run on a device. Every call waits for the device."""
+
+    def __init__(self, problem: EpisodicProblem, place: Place) -> None:
+        self._problem, self._place = problem, place
+        self.noise_size, self.nodes = problem.noise_size, self._put(problem.nodes)
+        self.reward_unit, self.reward_offset = problem.reward_unit, problem.reward_offset
+
+    def start(self, noise: Array) -> Array:
+        return self._put(self._problem.start(to_host(noise)))
+
+    def step(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array]:
+        rewards, next_states = self._problem.step(*map(to_host, (states, actions, noise)))
+        return self._put(rewards), self._put(next_states)
+
+    def backup(self, states: Array, values: Array) -> Array:
+        return self._put(self._problem.backup(to_host(states), to_host(values)))
+
+    def q_star(self, h: int, states: Array) -> Array:
+        return self._put(self._problem.q_star(h, to_host(states)))
+
+    def _put(self, array: Array) -> Array:
+        # torch takes neither a reversed view nor a read-only one.
+        return self._place.put(array.copy())
 
 
 class Env(Settings):

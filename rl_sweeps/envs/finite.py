@@ -2,15 +2,16 @@
 
 import math
 from abc import abstractmethod
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
-from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.facts import EpisodicFacts, OracleFacts
+from rl_sweeps.core.places import Array, Constants, Place, place_of, to_host
 from rl_sweeps.core.settings import Real
 from rl_sweeps.envs.base import Env, EpisodeLength, EpisodicEnv, EpisodicProblem
 from rl_sweeps.envs.mdp import FiniteMDP
@@ -33,27 +34,44 @@ class FiniteProblem(EpisodicProblem):
         self.reward_unit = max(1.0, float(mdp.rewards.max())) - lowest
         self._mdp = replace(mdp, rewards=(mdp.rewards - lowest) / self.reward_unit)
         self._values = finite_horizon_values(self._mdp, H)
-        self._cumulative = np.concatenate([[0.0], np.cumsum(mdp.transitions.data)])
-        self._start_cumulative = np.cumsum(mdp.start)
+        table = mdp.transitions
+        self._starts = Constants(np.cumsum(mdp.start))
+        self._moves = Constants(
+            self._mdp.rewards,
+            table.indptr.astype(np.int64),
+            table.indices.astype(np.int64),
+            np.concatenate([[0.0], np.cumsum(table.data)]),
+        )
+        self._q_star: Array | None = None
         self.nodes = np.arange(mdp.states)
 
-    def start(self, noise: Floats) -> States:
-        cumulative = self._start_cumulative
-        return np.asarray(np.searchsorted(cumulative, noise[:, 0] * cumulative[-1], side="right"))
+    def moved_to(self, place: Place) -> Self:
+        """A device gets all of Q*, since its sparse products sum in no fixed order."""
+        moved, q_star = copy(self), [self.backup(self.nodes, later) for later in self._values[1:]]
+        moved.nodes, moved._q_star = place.put(self.nodes), place.put(np.stack(q_star))
+        return moved
 
-    def step(self, states: States, actions: Ints, noise: Floats) -> tuple[Floats, States]:
-        table = self._mdp.transitions
+    def start(self, noise: Array) -> Array:
+        place = place_of(noise)
+        (cumulative,) = self._starts.at(place)
+        return place.xp.searchsorted(cumulative, noise[:, 0] * cumulative[-1], side="right")
+
+    def step(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array]:
+        place = place_of(noise)
+        rewards, row_starts, next_states, cumulative = self._moves.at(place)
         pairs = states * self._mdp.actions + actions
-        first, end = table.indptr[pairs], table.indptr[pairs + 1]
-        after = np.searchsorted(self._cumulative, self._cumulative[first] + noise[:, 0], "right")
-        next_states = table.indices[np.minimum(after, end) - 1]
-        return self._mdp.rewards[states, actions], next_states.astype(np.int64)
+        first, end = row_starts[pairs], row_starts[pairs + 1]
+        after = place.xp.searchsorted(cumulative, cumulative[first] + noise[:, 0], side="right")
+        return rewards[states, actions], next_states[place.xp.minimum(after, end) - 1]
 
-    def backup(self, states: States, values: Floats) -> Floats:
-        return np.asarray((self._mdp.rewards + self._mdp.expected(values))[states])
+    def backup(self, states: Array, values: Array) -> Array:
+        image = self._mdp.rewards + self._mdp.expected(to_host(values))
+        return place_of(states).put(image)[states]
 
-    def q_star(self, h: int, states: States) -> Floats:
-        return self.backup(states, self._values[h + 1])
+    def q_star(self, h: int, states: Array) -> Array:
+        if self._q_star is None:
+            return self.backup(states, self._values[h + 1])
+        return self._q_star[h][states]
 
 
 class FiniteEnv(Env):

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.places import Array, Constants, place_of
 from rl_sweeps.core.settings import Integer
 from rl_sweeps.core.streams import Purpose, stream
 from rl_sweeps.envs.mixture import MixtureEnv
@@ -26,8 +27,13 @@ class Linear(MixtureEnv):
         slopes = stream(self.instance, Purpose.INSTANCE).normal(size=(self.d, 2 * self.actions))
         return np.asarray(slopes / np.abs(slopes).sum(axis=0).max())
 
-    def functions(self, states: Floats) -> Floats:
-        return np.asarray((2 * states - 1) @ self._slopes)
+    @cached_property
+    def _constants(self) -> Constants:
+        return Constants(self._slopes)
+
+    def functions(self, states: Array) -> Array:
+        (slopes,) = self._constants.at(place_of(states))
+        return (2 * states - 1) @ slopes
 
     def episodic_facts(self) -> EpisodicFacts:
         # On the unit cube 1 and each s_i are one ReLU of path norm 1.

@@ -15,13 +15,15 @@ exploratory action reaches every state-action pair.
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated
+from copy import copy
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
-from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.places import Array, Place, place_of
 from rl_sweeps.core.settings import Integer, Seed
 from rl_sweeps.envs.base import EpisodeLength, EpisodicEnv, EpisodicProblem
 
@@ -31,8 +33,8 @@ STEERING = 0.4
 LOG2_NODES = 15
 
 
-def _move_to_half(points: Floats, high: Floats | float) -> Floats:
-    moved = points.copy()
+def _move_to_half(points: Array, high: Array | float) -> Array:
+    moved = place_of(points).xp.asarray(points, copy=True)
     moved[:, 0] = (points[:, 0] + high) / 2
     return moved
 
@@ -40,7 +42,7 @@ def _move_to_half(points: Floats, high: Floats | float) -> Floats:
 class MixtureProblem(EpisodicProblem):
     """`functions` maps states [n, d] to [n, 2 * actions]: every u_a, then every v_a."""
 
-    def __init__(self, functions: Callable[[Floats], Floats], d: int, H: int) -> None:
+    def __init__(self, functions: Callable[[Array], Array], d: int, H: int) -> None:
         from scipy.stats import qmc  # Takes most of a second, and planning seldom needs it.
 
         self._functions = functions
@@ -54,31 +56,36 @@ class MixtureProblem(EpisodicProblem):
             low, high = self.integrals[h + 1]
             self.integrals[h] = self._integrate((rewards + low + (high - low) * p_high).max(axis=1))
 
-    def _model(self, states: Floats) -> tuple[Floats, Floats]:
+    def moved_to(self, place: Place) -> Self:
+        moved = copy(self)
+        moved.nodes, moved.integrals = place.put(self.nodes), place.put(self.integrals)
+        return moved
+
+    def _model(self, states: Array) -> tuple[Array, Array]:
         both = self._functions(states)
         u, v = both[:, : both.shape[1] // 2], both[:, both.shape[1] // 2 :]
         return STATE_REWARD * states[:, :1] + ACTION_REWARD * (1 + u), 0.5 + STEERING * v
 
     @staticmethod
-    def _integrate(values: Floats) -> Floats:
-        return np.asarray(values.reshape(2, -1).mean(axis=1, dtype=np.float64))
+    def _integrate(values: Array) -> Array:
+        return values.reshape(2, -1).mean(axis=1, dtype=place_of(values).xp.float64)
 
-    def _image(self, states: Floats, integrals: Floats) -> Floats:
+    def _image(self, states: Array, integrals: Array) -> Array:
         rewards, p_high = self._model(states)
-        return np.asarray(rewards + integrals[0] + (integrals[1] - integrals[0]) * p_high)
+        return rewards + integrals[0] + (integrals[1] - integrals[0]) * p_high
 
-    def start(self, noise: Floats) -> States:
-        return noise[:, 1:].copy()
+    def start(self, noise: Array) -> Array:
+        return noise[:, 1:]
 
-    def step(self, states: States, actions: Ints, noise: Floats) -> tuple[Floats, States]:
+    def step(self, states: Array, actions: Array, noise: Array) -> tuple[Array, Array]:
         rewards, p_high = self._model(states)
-        taken = np.arange(len(actions)), actions
-        return rewards[taken], _move_to_half(noise[:, 1:], 1.0 * (noise[:, 0] < p_high[taken]))
+        taken = place_of(actions).arange(len(actions)), actions
+        return rewards[taken], _move_to_half(noise[:, 1:], noise[:, 0] < p_high[taken])
 
-    def backup(self, states: States, values: Floats) -> Floats:
+    def backup(self, states: Array, values: Array) -> Array:
         return self._image(states, self._integrate(values))
 
-    def q_star(self, h: int, states: States) -> Floats:
+    def q_star(self, h: int, states: Array) -> Array:
         return self._image(states, self.integrals[h + 1])
 
     def q_star_weights(self) -> tuple[Floats, Floats]:
@@ -96,7 +103,7 @@ class MixtureEnv(EpisodicEnv):
     instance: Seed = 0
 
     @abstractmethod
-    def functions(self, states: Floats) -> Floats:
+    def functions(self, states: Array) -> Array:
         """Every u_a, then every v_a, at `states` [n, d]: [n, 2 * actions], within [-1, 1]."""
 
     def episodic(self) -> MixtureProblem:

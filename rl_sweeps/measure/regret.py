@@ -9,13 +9,16 @@ Unlike V* minus sampled returns it is never negative and has little noise. It ha
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from rl_sweeps.agents.online import Episodes, Learner, OnlineTask
-from rl_sweeps.core.arrays import Floats, States
+from rl_sweeps.core.arrays import max_over_actions
 from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.draws import Draws
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.places import HOST, Array, Place, to_host
 from rl_sweeps.core.streams import Purpose, streams
 from rl_sweeps.envs.base import EpisodicProblem
 from rl_sweeps.measure.result import Result
@@ -25,6 +28,10 @@ CURVE_POINTS = 200
 # Both bound memory. Past TD_EPISODES, the TD error is taken over evenly spaced episodes.
 STEPS_AT_ONCE = 16384
 TD_EPISODES = 16384
+_RULES = (
+    "the agent's action probabilities must be >= 0 and sum to 1",
+    "the env's rewards must lie in [0, 1]: scale them and set reward_unit",
+)
 
 
 def scoring_bytes(facts: EpisodicFacts, T: int) -> float:
@@ -38,19 +45,21 @@ def scoring_bytes(facts: EpisodicFacts, T: int) -> float:
 class Game:
     """Plays batches of episodes for several seeds. No draw depends on how they are batched."""
 
-    def __init__(self, problem: EpisodicProblem, H: int, seeds: Sequence[int]) -> None:
-        self._problem, self._H = problem, H
-        self._transition_rngs = streams(seeds, Purpose.TRANSITIONS)
-        self._action_rngs = streams(seeds, Purpose.ACTIONS)
-        self.state = *self._transition_rngs, *self._action_rngs
+    def __init__(
+        self, problem: EpisodicProblem, H: int, seeds: Sequence[int], place: Place = HOST
+    ) -> None:
+        self._problem, self._H, self._place = problem, H, place
+        self._noise = Draws.seeded_by(streams(seeds, Purpose.TRANSITIONS), place)
+        self._coins = Draws.seeded_by(streams(seeds, Purpose.ACTIONS), place)
+        self._broken = place.zeros((len(_RULES),), "bool")
+        self.state = self._noise.counters, self._coins.counters, self._broken
 
-    def play(self, learner: Learner, n: int) -> tuple[Episodes, Floats]:
+    def play(self, learner: Learner, n: int) -> tuple[Episodes, Array]:
         """n episodes a seed, and their greedy and exploration regrets [seeds, n, 2]."""
-        problem, H, seeds = self._problem, self._H, len(self._action_rngs)
-        noise = np.concatenate(
-            [rng.random((n, H + 1, problem.noise_size)) for rng in self._transition_rngs]
-        )
-        coins = np.concatenate([rng.random((n, H, 1)) for rng in self._action_rngs])
+        problem, H, seeds, xp = self._problem, self._H, self._coins.seeds, self._place.xp
+        noise = self._noise.uniform(n, H + 1, problem.noise_size)
+        noise = noise.reshape(seeds * n, H + 1, problem.noise_size)
+        coins = self._coins.uniform(n, H).reshape(seeds * n, H, 1)
         epsilon, steps = learner.epsilon, []
         states = problem.start(noise[:, 0])
         for h in range(H):
@@ -62,45 +71,51 @@ class Game:
             rewards, next_states = problem.step(states, actions, noise[:, h + 1])
             steps.append((states, actions, rewards, q_star, greedy))
             states = next_states
-        *parts, q_star, greedy = (np.stack(part) for part in zip(*steps, strict=True))
-        if (greedy < 0).any() or (abs(greedy.sum(axis=2) + epsilon - 1) > 1e-6).any():
-            raise ValueError("the agent's action probabilities must be >= 0 and sum to 1")
-        gaps = q_star.max(axis=2, keepdims=True) - q_star
-        by_step = np.stack([(greedy * gaps).sum(axis=2), epsilon * gaps.mean(axis=2)], axis=2)
-        regrets = by_step.sum(axis=0)
+        *parts, q_star, greedy = (xp.stack(part) for part in zip(*steps, strict=True))
         episodes = Episodes(*(part.reshape(H, seeds, n, *part.shape[2:]) for part in parts))
-        if (abs(episodes.rewards - 0.5) > 0.5 + 1e-6).any():
-            raise ValueError("the env's rewards must lie in [0, 1]: scale them and set reward_unit")
-        return episodes, problem.reward_unit * regrets.reshape(seeds, n, 2)
+        improper = (greedy < 0).any() | (abs(greedy.sum(axis=2) + epsilon - 1) > 1e-6).any()
+        self._broken |= xp.stack([improper, (abs(episodes.rewards - 0.5) > 0.5 + 1e-6).any()])
+        if self._place == HOST:  # A device is asked once, at the end.
+            self.check()
+        gaps = max_over_actions(q_star)[..., None] - q_star
+        by_step = xp.stack([(greedy * gaps).sum(axis=2), epsilon * gaps.mean(axis=2)], axis=2)
+        return episodes, problem.reward_unit * by_step.sum(axis=0).reshape(seeds, n, 2)
+
+    def check(self) -> None:
+        for rule in compress(_RULES, to_host(self._broken)):
+            raise ValueError(rule)
 
 
 class Record:
     """Cumulative regret at log-spaced episodes, and the visited pairs for the TD error."""
 
-    def __init__(self, facts: EpisodicFacts, T: int, seeds: int) -> None:
+    def __init__(self, facts: EpisodicFacts, T: int, seeds: int, place: Place) -> None:
         self._marks = np.unique(np.geomspace(1, T, CURVE_POINTS).round().astype(np.int64))
+        self._place, self._placed_marks = place, place.put(self._marks)
         self._stride = -(-T // TD_EPISODES)
         shape = (facts.H, seeds, -(-T // self._stride))
-        self.states: States = np.zeros(shape, int) if facts.finite else np.zeros((*shape, facts.d))
-        self.actions = np.zeros(shape, int)
-        self._totals = np.zeros((seeds, 1, 2))
-        self._curves = np.zeros((seeds, len(self._marks), 2))
+        self.states = (
+            place.zeros(shape, "int64") if facts.finite else place.zeros((*shape, facts.d))
+        )
+        self.actions = place.zeros(shape, "int64")
+        self._totals = place.zeros((seeds, 1, 2))
+        self._curves = place.zeros((seeds, len(self._marks), 2))
         self.state = self.states, self.actions, self._totals, self._curves
 
-    def add(self, played: int, episodes: Episodes, regrets: Floats) -> None:
+    def add(self, played: int, episodes: Episodes, regrets: Array) -> None:
         """Note the episodes that follow the first `played`."""
         end = played + regrets.shape[1]
-        running = np.concatenate([self._totals, regrets], axis=1).cumsum(axis=1)
+        running = self._place.xp.concatenate([self._totals, regrets], axis=1).cumsum(axis=1)
         self._totals[:] = running[:, -1:]
-        reached = (self._marks > played) & (self._marks <= end)
-        self._curves[:, reached] = running[:, self._marks[reached] - played]
+        reached = slice(*self._marks.searchsorted([played, end], side="right").tolist())
+        self._curves[:, reached] = running[:, self._placed_marks[reached] - played]
         kept = slice(-played % self._stride, None, self._stride)
         slots = slice(-(-played // self._stride), -(-end // self._stride))
         self.states[:, :, slots] = episodes.states[:, :, kept]
         self.actions[:, :, slots] = episodes.actions[:, :, kept]
 
     def result(self, index: int, td_error: float | None) -> Result:
-        greedy, explore = self._curves[index].T
+        greedy, explore = to_host(self._curves[index]).T
         curve = {"regret": greedy + explore, "regret_greedy": greedy, "regret_explore": explore}
         measures = {name: float(values[-1]) for name, values in curve.items()}
         if td_error is not None:
@@ -118,7 +133,10 @@ def measure_regret(
     checkpoint: Checkpoint,
 ) -> list[Result]:
     """Play `task.T` episodes, all seeds as one batch. Results are in the env's own units."""
-    game, record = Game(problem, task.facts.H, seeds), Record(task.facts, task.T, len(seeds))
+    place = learner.place
+    problem = problem if place == HOST else problem.moved_to(place)
+    game = Game(problem, task.facts.H, seeds, place)
+    record = Record(task.facts, task.T, len(seeds), place)
     played, next_update = np.array(0), np.array(0)
     own_state = learner.state()
     checkpoint.complete = own_state is not None
@@ -136,6 +154,7 @@ def measure_regret(
         played += n
         if played == task.T:
             break
+    game.check()
     errors = td_errors(problem, learner, record.states, record.actions)
     return [
         record.result(i, None if errors is None else float(errors[i])) for i in range(len(seeds))

@@ -5,7 +5,7 @@ import pytest
 
 from rl_sweeps.agents.dqn import Dqn
 from rl_sweeps.agents.lsvi_ucb import LsviUcb
-from rl_sweeps.agents.networks.adam import Adam
+from rl_sweeps.agents.networks.adam import FusedAdam
 from rl_sweeps.agents.networks.deep_q import DeepQ
 from rl_sweeps.agents.ucbvi import Ucbvi
 from rl_sweeps.agents.uniform import Uniform
@@ -69,7 +69,7 @@ def test_lsvi_ucb_agrees_with_ridge_regression_on_joint_features():
 
 def test_dqn_steps_and_target_updates_come_at_their_periods(monkeypatch):
     events = []
-    monkeypatch.setattr(Adam, "step", lambda *_: events.append("s"))
+    monkeypatch.setattr(FusedAdam, "step", lambda *_: events.append("s"))
     monkeypatch.setattr(DeepQ, "update_target", lambda *_: events.append("T"))
     OnlineTrial(Dqn(train_every=2, target_period=4), Linear(H=3), 7).run([0])
     assert "".join(events) == "TssssTssssTs"  # 6 episodes of 3 steps come before the last.

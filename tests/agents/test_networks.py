@@ -3,18 +3,20 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch._subclasses.fake_tensor import FakeTensorMode
 
 from plain.networks import PlainQNetwork, as_module
 from rl_sweeps.agents.function_class import Effort, FunctionClass
 from rl_sweeps.agents.networks import device
-from rl_sweeps.agents.networks.batches import Data, table_data
+from rl_sweeps.agents.networks.batches import Data, batches, table_data
 from rl_sweeps.agents.networks.deep_q import DeepQ
 from rl_sweeps.agents.networks.fused import FusedGradient, fused_outputs
 from rl_sweeps.agents.networks.mlp import BatchedGradient, Parameters
 from rl_sweeps.agents.networks.q_network import QNetwork
 from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.draws import Draws
+from rl_sweeps.core.places import HOST, to_host
 from rl_sweeps.core.streams import Purpose, streams
+from support.gpu import DEVICES
 
 EFFORT = Effort(learning_rate=0.01, batch_size=32, steps_per_root=0, min_steps=30)
 CLASSES = [
@@ -22,7 +24,10 @@ CLASSES = [
     FunctionClass((2, 12, 12, 3), nonzeros=120, weight_bound=1.5),
     FunctionClass((2, 15, 3), path_norm=2.0),
 ]
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+
+
+def draws(seeds, place=HOST):
+    return Draws.seeded_by(streams(seeds, Purpose.AGENT), place)
 
 
 def regression(seeds, n=100):
@@ -34,14 +39,14 @@ def regression(seeds, n=100):
 @given(st.lists(st.integers(1, 40), min_size=3, max_size=5), st.integers(1, 300), st.booleans())
 def test_both_gradients_agree_with_autograd(sizes, n, one_hot):
     torch.manual_seed(0)
-    network, rows = Parameters(3, sizes, "cpu"), sizes[0] if one_hot else 50
+    network, rows = Parameters(3, sizes, HOST), sizes[0] if one_hot else 50
     network.flat.normal_(std=0.3)
     inputs = torch.eye(rows).expand(3, -1, -1) if one_hot else torch.rand(3, rows, sizes[0])
     data = Data(None if one_hot else inputs, *torch.rand(2, 3, rows, sizes[-1]))
     chosen = torch.arange(rows).repeat(3, 1) if one_hot else torch.randint(rows, (3, n))
     losses = FusedGradient(network, data, chosen.shape[1]), BatchedGradient(network, data)
     for loss in losses:
-        loss.compute(chosen)
+        loss.compute(chosen.numpy())
     outputs = fused_outputs(
         network, inputs.gather(1, chosen[..., None].expand(-1, -1, sizes[0])).numpy()
     )
@@ -62,12 +67,12 @@ def test_both_gradients_agree_with_autograd(sizes, n, one_hot):
 def test_batched_training_agrees_with_plain_torch(limits, fused_width, monkeypatch):
     monkeypatch.setattr(device, "FUSED_MAX_WIDTH", fused_width)
     data = regression(3)
-    batched = QNetwork(limits, EFFORT, False, streams(range(3), Purpose.AGENT), "cpu")
+    batched = QNetwork(limits, EFFORT, False, draws(range(3)))
     for _ in range(2):  # The second fit is a warm start.
         batched.fit(*data, Checkpoint())
     for seed in range(3):
         own = [part[seed : seed + 1] for part in data]
-        plain = PlainQNetwork(limits, EFFORT, False, streams([seed], Purpose.AGENT), "cpu")
+        plain = PlainQNetwork(limits, EFFORT, False, draws([seed]))
         for _ in range(2):
             plain.fit(*own, Checkpoint())
         assert plain.predict(own[0]).std() > 0.1
@@ -77,12 +82,12 @@ def test_batched_training_agrees_with_plain_torch(limits, fused_width, monkeypat
 
 
 def test_the_table_loss_has_the_gradient_of_the_loss_over_transitions():
-    rng, network = np.random.default_rng(0), Parameters(1, (3, 8, 2), "cpu")
+    rng, network = np.random.default_rng(0), Parameters(1, (3, 8, 2), HOST)
     torch.manual_seed(0)
     network.flat.normal_()
     states, actions = rng.integers(3, size=(1, 200)), rng.integers(2, size=(1, 200))
     targets = rng.random((1, 200))
-    loss = BatchedGradient(network, table_data(states, actions, targets, (3, 2), "cpu"))
+    loss = BatchedGradient(network, table_data(states, actions, targets, (3, 2)))
     loss.compute(torch.arange(3)[None])
     module = as_module(network)
     values = module(torch.eye(3)[states[0]])[np.arange(200), actions[0]]
@@ -92,7 +97,7 @@ def test_the_table_loss_has_the_gradient_of_the_loss_over_transitions():
 
 def test_deep_q_steps_agree_with_plain_torch():
     states, actions, targets = regression(2, 16)
-    network = DeepQ((2, 8, 3), 0.01, 8, streams(range(2), Purpose.AGENT), "cpu")
+    network = DeepQ((2, 8, 3), 0.01, 8, 2, draws(range(2)))
     copy = network.online.zeros_like()
     copy.flat.copy_(network.online.flat)
     module, before = as_module(copy, 1), network.values(states)
@@ -110,21 +115,21 @@ def test_deep_q_steps_agree_with_plain_torch():
     np.testing.assert_array_equal(network.target_values(states), before)
 
 
+@pytest.mark.parametrize("where", DEVICES)
 @pytest.mark.parametrize("limits", CLASSES)
-def test_a_fit_stays_on_its_device_and_reads_nothing_back(limits):
-    """Fake tensors hold no data, so they raise on a read as on a mix of devices."""
-    with FakeTensorMode():
-        network = QNetwork(limits, EFFORT, False, streams(range(2), Purpose.AGENT), "meta")
-        network.fit(*regression(2), Checkpoint())
-    assert {tensor.device.type for tensor in network.state()} == {"meta"}
-
-
-@needs_gpu
-@pytest.mark.parametrize("limits", CLASSES)
-def test_a_gpu_agrees_with_the_cpu(limits):
-    data, predictions = regression(3), []
-    for where in ("cpu", "cuda"):
-        network = QNetwork(limits, EFFORT, False, streams(range(3), Purpose.AGENT), where)
-        network.fit(*data, Checkpoint())
-        predictions.append(network.predict(data[0]))
+def test_a_fit_on_a_device_agrees_with_the_host(limits, where):
+    predictions = []
+    for place in (HOST, device.place_for(where)):
+        network, data = QNetwork(limits, EFFORT, False, draws(range(3), place)), regression(3)
+        network.fit(*map(place.put, data), Checkpoint())
+        predictions.append(to_host(network.predict(place.put(data[0]))))
     np.testing.assert_allclose(*predictions, atol=2e-3)
+
+
+@given(st.integers(2, 60), st.integers(1, 60))
+def test_batches_are_shuffled_passes_over_the_rows(n, size):
+    size = min(size, n)
+    order = batches(n, size, np.array([1, 2]))
+    first, second = np.hstack([next(order) for _ in range(-(-n // size))])[:, :n]
+    assert sorted(first) == sorted(second) == list(range(n))
+    assert size == n or n < 10 or first.tolist() != second.tolist()

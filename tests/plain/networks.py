@@ -2,11 +2,9 @@
 
 from itertools import pairwise
 
-import numpy as np
 import torch
 from torch import nn
 
-from rl_sweeps.agents.networks.adam import rate_schedule
 from rl_sweeps.agents.networks.batches import batches
 from rl_sweeps.agents.networks.q_network import QNetwork
 
@@ -39,13 +37,14 @@ class PlainQNetwork(QNetwork):
         base_rates = [float(block.flatten()[0]) for block in rates.blocks]
         groups = [{"params": [parameter]} for parameter in self.module.parameters()]
         optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99))
-        shuffles = np.array([self._rngs[0].integers(2**63)])
-        order = batches(len(x), min(len(x), self._effort.batch_size), shuffles, "cpu")
-        for step, (rows,) in zip(range(steps), order, strict=False):
+        shuffles = self._draws.words(1)[:, 0]
+        order = batches(len(x), min(len(x), self._effort.batch_size), shuffles)
+        for step in range(steps):
+            (rows,) = torch.as_tensor(next(order))
             if step == 0:
                 self.module[-1].bias.data -= self._residuals(x, a, y, rows).detach().mean()
             for group, rate in zip(optimiser.param_groups, base_rates, strict=True):
-                group["lr"] = rate * rate_schedule(step, steps)
+                group["lr"] = rate * min(10 * (step + 1) / steps, (1 - step / steps) / 0.9, 1)
             optimiser.zero_grad()
             (self._residuals(x, a, y, rows).square().mean() / 2).backward()
             optimiser.step()
@@ -55,7 +54,9 @@ class PlainQNetwork(QNetwork):
                     spread = (square / (1 - 0.99 ** (step + 1))).sqrt() + 1e-8
                     block.copy_((group["lr"] / spread).view_as(block))
             if constraint:
-                constraint.enforce(step, rates.flat)
+                constraint.project(rates.flat)
+            if self.limits.nonzeros:
+                constraint.prune_if_due(step, rates.flat)
 
     def _residuals(self, x, a, y, rows):
         return self.module(x[rows]).gather(1, a[rows, None])[:, 0] - y[rows]

@@ -1,34 +1,79 @@
-"""Adam on one flat buffer, which also tells each weight's step size."""
+"""Adam on one flat buffer, which also tells each weight's step size.
 
-import math
+Whatever changes from step to step arrives as an array of `factors`. A CUDA graph would keep a
+Python number as it was when the graph was captured.
+"""
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from rl_sweeps.core.arrays import Floats
+from rl_sweeps.core.jit import compiled
+from rl_sweeps.core.places import Array, place_of
 
 BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-8
 _WARM_UP = 0.1
 
 
-def rate_schedule(step: int, steps: int) -> float:
-    """Rises linearly, which protects a warm start, then falls linearly to zero."""
-    return min((step + 1) / (_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP), 1.0)
+def rate_schedule(numbers: Array) -> Array:
+    """For steps 0, 1, ...: rises linearly, which protects a warm start, then falls to zero."""
+    steps, xp = len(numbers), place_of(numbers).xp
+    rising, falling = (numbers + 1) / (_WARM_UP * steps), (1 - numbers / steps) / (1 - _WARM_UP)
+    return xp.minimum(rising, falling).clip(max=1)
+
+
+def step_factors(numbers: Array, rates: Array | float) -> Array:
+    """[steps, 3], for the steps with these `numbers`, at `rates` times the learning rates."""
+    place = place_of(numbers)
+    correction = place.xp.sqrt(1 - BETA2 ** (numbers + 1))
+    factors = EPSILON * correction, rates * correction, 1 / (1 - BETA1 ** (numbers + 1))
+    return place.put(place.xp.stack(factors, axis=1), "float32")
 
 
 class Adam:
-    def __init__(self, parameters: Tensor, learning_rates: Tensor) -> None:
-        self._parameters, self._learning_rates = parameters, learning_rates
-        self._mean, self._square = torch.zeros_like(parameters), torch.zeros_like(parameters)
-        self.state = self._mean, self._square
+    def __init__(self, parameters: Tensor, gradient: Tensor, learning_rates: Tensor) -> None:
+        self.state = torch.zeros_like(parameters), torch.zeros_like(parameters)
         self.step_sizes = torch.zeros_like(parameters)
         """What the last step multiplied the mean gradient by."""
+        self._buffers = parameters, gradient, learning_rates, *self.state, self.step_sizes
 
-    def step(self, gradient: Tensor, step: int, rate: float) -> None:
-        """Step number `step`, from 0, at `rate` times the learning rates."""
-        correction = math.sqrt(1 - BETA2 ** (step + 1))
-        self._mean.lerp_(gradient, 1 - BETA1)
-        self._square.mul_(BETA2).addcmul_(gradient, gradient, value=1 - BETA2)
-        # On a CPU this is several times faster than torch's own square root.
-        sizes = torch.rsqrt(self._square, out=self.step_sizes).reciprocal_()
-        sizes.add_(EPSILON * correction)
-        torch.div(self._learning_rates, sizes, out=sizes).mul_(rate * correction)
-        self._parameters.addcmul_(self._mean, sizes, value=-1 / (1 - BETA1 ** (step + 1)))
+    def step(self, factors: Array) -> None:
+        parameters, gradient, learning_rates, mean, square, sizes = self._buffers
+        floor, rate, debias = factors
+        mean.lerp_(gradient, 1 - BETA1)
+        square.mul_(BETA2).addcmul_(gradient, gradient, value=1 - BETA2)
+        torch.sqrt(square, out=sizes).add_(floor)
+        torch.div(learning_rates, sizes, out=sizes).mul_(rate)
+        parameters.addcmul_(mean * debias, sizes, value=-1)
+
+
+@compiled
+def _step(
+    parameters: Floats,
+    gradient: Floats,
+    learning_rates: Floats,
+    mean: Floats,
+    square: Floats,
+    sizes: Floats,
+    factors: Floats,
+) -> None:
+    floor, rate, debias = factors[0], factors[1], factors[2]
+    for i in range(len(parameters)):
+        first = mean[i] + np.float32(1 - BETA1) * (gradient[i] - mean[i])
+        second = np.float32(BETA2) * square[i] + np.float32(1 - BETA2) * gradient[i] * gradient[i]
+        size = learning_rates[i] / (np.sqrt(second) + floor) * rate
+        mean[i], square[i], sizes[i] = first, second, size
+        parameters[i] -= first * debias * size
+
+
+class FusedAdam(Adam):
+    """The same step on the host, in one pass over the memory."""
+
+    def __init__(self, parameters: Tensor, gradient: Tensor, learning_rates: Tensor) -> None:
+        super().__init__(parameters, gradient, learning_rates)
+        self._arrays = [buffer.numpy() for buffer in self._buffers]
+
+    def step(self, factors: Array) -> None:
+        parameters, gradient, learning_rates, mean, square, sizes = self._arrays
+        _step(parameters, gradient, learning_rates, mean, square, sizes, factors)

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from rl_sweeps.core.arrays import Floats, Ints
+from rl_sweeps.core.draws import Draws
+from rl_sweeps.core.places import Array, place_of
 
 _BATCHES_PER_SHUFFLE = 32
+# Sums of multiples of this are exact, so the order in which a GPU adds them cannot matter.
+_GRAIN = 2.0**-24
 
 
 class Data(NamedTuple):
@@ -22,13 +24,13 @@ class Data(NamedTuple):
     weights: Tensor  # [seeds, rows, actions]
 
 
-def as_tensor(array: Floats, device: torch.device) -> Tensor:
-    return torch.tensor(np.ascontiguousarray(array, dtype=np.float32), device=device)
+def as_tensor(array: Array) -> Tensor:
+    """In single precision, and where `array` is."""
+    place = place_of(array)
+    return torch.as_tensor(place.xp.asarray(array, dtype=place.xp.float32, copy=True)).contiguous()
 
 
-def table_data(
-    states: Ints, actions: Ints, targets: Floats, shape: tuple[int, int], device: torch.device
-) -> Data:
+def table_data(states: Array, actions: Array, targets: Array, shape: tuple[int, int]) -> Data:
     """On a finite env of `shape` (states, actions): each pair's mean target, weighted by its count.
 
     That has the same argmin, at a cost that does not grow with the data. Eq. 5 leaves unvisited
@@ -36,36 +38,36 @@ def table_data(
     of all argmins we ask for one that gives the untried actions of a visited state the lowest
     value in the data.
     """
-    full = (len(states), *shape)
-    cells = np.ravel_multi_index((np.arange(len(states))[:, None], states, actions), full).ravel()
-    counts = np.bincount(cells, minlength=np.prod(full)).reshape(full)
-    means = np.bincount(cells, targets.ravel(), counts.size).reshape(full) / counts.clip(min=1)
-    lowest = means.min(axis=(1, 2), keepdims=True, where=counts > 0, initial=np.inf)
-    means = np.where(counts > 0, means, lowest)
-    counts = np.maximum(counts, counts.any(axis=2, keepdims=True))
-    weights = counts / counts.sum(axis=(1, 2), keepdims=True)
-    return Data(None, as_tensor(means, device), as_tensor(weights, device))
+    cells = torch.as_tensor(states).long() * shape[1] + torch.as_tensor(actions)
+    rounded = (torch.as_tensor(targets).double() / _GRAIN).round() * _GRAIN
+    empty = rounded.new_zeros(len(cells), shape[0] * shape[1])
+    counts, sums = (
+        empty.scatter_add(1, cells, terms).view(-1, *shape)
+        for terms in (torch.ones_like(rounded), rounded)
+    )
+    means, seen = sums / counts.clip(min=1), counts > 0
+    lowest = means.masked_fill(~seen, torch.inf).amin(dim=(1, 2), keepdim=True)
+    counts = counts.maximum(seen.any(dim=2, keepdim=True))
+    weights = counts / counts.sum(dim=(1, 2), keepdim=True)
+    return Data(None, means.where(seen, lowest).float(), weights.float())
 
 
-def sample_data(
-    inputs: Floats, actions: Ints, targets: Floats, outputs: int, batch: int, device: torch.device
-) -> Data:
+def sample_data(inputs: Array, actions: Array, targets: Array, outputs: int, batch: int) -> Data:
     """A row a transition, weighted so that `batch` of them give a mean."""
-    taken = (actions[..., None] == np.arange(outputs)) / np.float32(batch)
-    parts = inputs, np.broadcast_to(targets[..., None], taken.shape), taken
-    return Data(*(as_tensor(part, device) for part in parts))
+    place = place_of(actions)
+    taken = place.put(actions[..., None] == place.arange(outputs), "float32") / batch
+    parts = inputs, place.xp.broadcast_to(targets[..., None], taken.shape), taken
+    return Data(*map(as_tensor, parts))
 
 
-def batches(n: int, size: int, shuffle_seeds: Ints, device: torch.device) -> Iterator[Tensor]:
+def batches(n: int, size: int, shuffle_seeds: Array) -> Iterator[Array]:
     """Row numbers [seeds, size], without end: shuffled passes, each seed in its own order."""
-    seeds = len(shuffle_seeds)
+    place, seeds = place_of(shuffle_seeds), len(shuffle_seeds)
     if size == n:
-        yield from repeat(torch.arange(n, device=device).repeat(seeds, 1))
-    rngs = [np.random.default_rng(seed) for seed in shuffle_seeds]
-    passes = np.tile(np.arange(n), (-(-_BATCHES_PER_SHUFFLE * size // n), 1))
-    count = passes.size // size
+        yield from repeat(place.xp.tile(place.arange(n), (seeds, 1)))
+    draws = Draws(place.xp.asarray(shuffle_seeds, copy=True))
+    passes = -(-_BATCHES_PER_SHUFFLE * size // n)
     while True:
-        orders = [rng.permuted(passes, axis=1).ravel()[: count * size] for rng in rngs]
-        yield from torch.tensor(
-            np.stack([o.reshape(count, size) for o in orders], 1), device=device
-        )
+        orders = draws.permutations(passes, n).reshape(seeds, -1)
+        for end in range(size, passes * n + 1, size):
+            yield orders[:, end - size : end]

@@ -1,16 +1,16 @@
 """Chooses the device that a process trains on, and the code that suits it."""
 
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-import numpy as np
 import torch
 
 from rl_sweeps.agents.networks.batches import Data, as_tensor
 from rl_sweeps.agents.networks.fused import FusedGradient, fused_outputs
 from rl_sweeps.agents.networks.mlp import BatchedGradient, Parameters, forward
-from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.places import HOST, Array, Place
 
 # Past this the fused kernels outgrow the cache. They use one thread, so BLAS wins sooner with more.
 FUSED_MAX_WIDTH = 1024
@@ -27,9 +27,18 @@ def resolve_device(wanted: str) -> str:
     return "cuda" if available else "cpu"
 
 
+def place_for(device: str) -> Place:
+    """Any name but "cpu" gives tensors. So "cpu:0" runs the code of a GPU, but for its graphs."""
+    return HOST if device == "cpu" else Place(torch, torch.empty(0, device=device).device)
+
+
+def uses_graphs(place: Place) -> bool:
+    return place != HOST and place.device.type == "cuda"
+
+
 def _suits_fused(network: Parameters, one_hot: bool) -> bool:
     limit = FUSED_MAX_WIDTH if torch.get_num_threads() == 1 else FUSED_MAX_WIDTH // 4
-    return network.flat.is_cpu and max(network.sizes[one_hot:]) <= limit
+    return network.place == HOST and max(network.sizes[one_hot:]) <= limit
 
 
 def gradient_for(
@@ -40,26 +49,28 @@ def gradient_for(
     return BatchedGradient(network, data)
 
 
-def outputs(network: Parameters, inputs: Floats | None) -> Floats:
+def outputs(network: Parameters, inputs: Array | None) -> Array:
     """[seeds, n, outputs] at `inputs` [seeds, n, d], or at every one-hot vector."""
+    place = network.place
     if inputs is None:
-        values = forward(network, None)[-1].mT.cpu().numpy()
+        values = place.put(forward(network, None)[-1].mT)
     elif _suits_fused(network, one_hot=False):
         values = fused_outputs(network, inputs)
     else:
-        parts = np.split(inputs, range(PREDICTION_ROWS, inputs.shape[1], PREDICTION_ROWS), axis=1)
-        tensors = (forward(network, as_tensor(p, network.flat.device).mT)[-1] for p in parts)
-        values = torch.cat(list(tensors), dim=2).mT.cpu().numpy()
+        firsts = range(0, inputs.shape[1], PREDICTION_ROWS)
+        parts = (as_tensor(inputs[:, first : first + PREDICTION_ROWS]) for first in firsts)
+        values = place.put(torch.cat([forward(network, part.mT)[-1].mT for part in parts], dim=1))
     # Clipping would pass an overflow off as a value of H.
-    return np.where(np.isfinite(values), values, np.float32("nan"))
+    return place.xp.where(place.xp.isfinite(values), values, math.nan)
 
 
 @contextmanager
-def training() -> Iterator[None]:
+def training(place: Place) -> Iterator[None]:
     """Adam's moments for idle weights decay into denormals, which slow a CPU many times over."""
     torch.set_flush_denormal(True)
     try:
-        with torch.inference_mode():
+        # A graph that is captured in inference mode breaks any later capture outside it.
+        with torch.inference_mode() if place == HOST else nullcontext():
             yield
     finally:
         torch.set_flush_denormal(False)

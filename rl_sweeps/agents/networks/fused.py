@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from rl_sweeps.agents.networks.batches import Data
 from rl_sweeps.agents.networks.mlp import Parameters
@@ -174,5 +173,5 @@ class FusedGradient:
         self._networks = network.flat.numpy(), self.gradient.flat.numpy(), np.array(sizes)
         self._data = inputs.numpy(), data.targets.numpy(), data.weights.numpy()
 
-    def compute(self, chosen: Tensor) -> None:
-        _gradient(*self._networks, *self._data, chosen.numpy(), self._space)
+    def compute(self, chosen: Ints) -> None:
+        _gradient(*self._networks, *self._data, np.ascontiguousarray(chosen), self._space)

@@ -12,22 +12,23 @@ import torch
 from torch import Tensor
 
 from rl_sweeps.agents.networks.batches import Data
+from rl_sweeps.core.places import Array, Place
 
 
 class Parameters:
     """Weights [seeds, outputs, inputs] and biases [seeds, outputs, 1] as views of one buffer."""
 
-    def __init__(self, seeds: int, sizes: Sequence[int], device: torch.device | str) -> None:
-        self.seeds, self.sizes = seeds, tuple(sizes)
+    def __init__(self, seeds: int, sizes: Sequence[int], place: Place) -> None:
+        self.seeds, self.sizes, self.place = seeds, tuple(sizes), place
         shapes = [(seeds, out, fan_in) for into, out in pairwise(sizes) for fan_in in (into, 1)]
         lengths = [math.prod(shape) for shape in shapes]
-        self.flat = torch.zeros(sum(lengths), dtype=torch.float32, device=device)
+        self.flat = torch.zeros(sum(lengths), dtype=torch.float32, device=place.device)
         parts = zip(self.flat.split_with_sizes(lengths), shapes, strict=True)
         self.blocks = [part.view(shape) for part, shape in parts]
         self.weights, self.biases = self.blocks[0::2], self.blocks[1::2]
 
     def zeros_like(self) -> "Parameters":
-        return Parameters(self.seeds, self.sizes, self.flat.device)
+        return Parameters(self.seeds, self.sizes, self.place)
 
 
 def forward(network: Parameters, inputs: Tensor | None) -> list[Tensor]:
@@ -56,12 +57,13 @@ def backward(
             )
 
 
-def select(data: Data, chosen: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+def select(data: Data, chosen: Array) -> tuple[Tensor | None, Tensor, Tensor]:
     """The inputs, targets and weights of the rows `chosen` [seeds, n], each [seeds, ..., n]."""
     if data.inputs is None:
         return None, data.targets.mT, data.weights.mT
+    rows = torch.as_tensor(chosen)[..., None]
     inputs, targets, weights = (
-        part.gather(1, chosen[..., None].expand(-1, -1, part.shape[2])).mT
+        part.gather(1, rows.expand(-1, -1, part.shape[2])).mT
         for part in (data.inputs, data.targets, data.weights)
     )
     return inputs, targets, weights
@@ -74,7 +76,7 @@ class BatchedGradient:
         self._network, self._data = network, data
         self.gradient = network.zeros_like()
 
-    def compute(self, chosen: Tensor) -> None:
+    def compute(self, chosen: Array) -> None:
         inputs, targets, weights = select(self._data, chosen)
         layers = forward(self._network, inputs)
         delta = layers[-1].sub_(targets).mul_(weights)

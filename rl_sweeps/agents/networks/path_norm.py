@@ -55,7 +55,7 @@ class PathNormBall:
         self._slope, self._threshold = network.zeros_like(), network.zeros_like()
         self.state: tuple[Tensor, ...] = (self._multiplier,)
 
-    def enforce(self, step: int, step_sizes: Tensor) -> None:
+    def project(self, step_sizes: Tensor) -> None:
         network, slope, threshold = self._network, self._slope, self._threshold
         output, constant = network.weights[1], network.biases[1]
         inner, outer = _factors(network)

@@ -62,12 +62,14 @@ class SparseBox:
                 largest = scores.flatten(1).topk(kept, sorted=False).indices
                 mask.zero_().flatten(1).scatter_(1, largest, 1.0)
 
-    def enforce(self, step: int, step_sizes: Tensor) -> None:
+    def project(self, step_sizes: Tensor) -> None:
+        self._network.flat.mul_(self._mask.flat)
+        if self._bound is not None:
+            self._network.flat.clamp_(-self._bound, self._bound)
+
+    def prune_if_due(self, step: int, step_sizes: Tensor) -> None:
         if step == self._first_round:
             self._dense.flat.copy_(self._network.flat)
         if step in self._surplus:
             self._prune(self._surplus[step], step_sizes)
-        if step >= self._first_round:
-            self._network.flat.mul_(self._mask.flat)
-        if self._bound is not None:
-            self._network.flat.clamp_(-self._bound, self._bound)
+            self.project(step_sizes)

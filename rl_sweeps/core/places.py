@@ -1,0 +1,56 @@
+"""Where a run's arrays live: in NumPy on the host, or in torch on a device.
+
+Envs, replay and scoring are written once, in the calls that the two libraries share.
+"""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Array = Any
+"""A NumPy array or a torch tensor."""
+
+
+class Place(NamedTuple):
+    xp: Any
+    """The module numpy or torch."""
+    device: Any
+
+    def put(self, array: Array, dtype: str | None = None) -> Array:
+        """`array` here, which is itself if nothing has to change."""
+        return self.xp.asarray(array, dtype=dtype and getattr(self.xp, dtype), device=self.device)
+
+    def zeros(self, shape: tuple[int, ...], dtype: str = "float64") -> Array:
+        return self.xp.zeros(shape, dtype=getattr(self.xp, dtype), device=self.device)
+
+    def arange(self, *ends: int, dtype: str = "int64") -> Array:
+        return self.xp.arange(*ends, dtype=getattr(self.xp, dtype), device=self.device)
+
+
+HOST = Place(np, "cpu")
+
+
+def place_of(array: Array) -> Place:
+    # Whoever made a tensor has imported torch.
+    return HOST if isinstance(array, np.ndarray) else Place(sys.modules["torch"], array.device)
+
+
+def to_host(array: Array) -> Array:
+    """From a device, this waits for all the work that is queued there."""
+    return array if isinstance(array, np.ndarray) else array.cpu().numpy()
+
+
+class Constants:
+    """Arrays that never change, copied to a place the first time that it asks for them."""
+
+    def __init__(self, *arrays: Array) -> None:
+        self._arrays = arrays
+        self._copies: dict[Any, tuple[Array, ...]] = {}
+
+    def at(self, place: Place) -> tuple[Array, ...]:
+        if place == HOST:
+            return self._arrays
+        if place.device not in self._copies:
+            self._copies[place.device] = tuple(map(place.put, self._arrays))
+        return self._copies[place.device]
