@@ -15,7 +15,7 @@ ladder:                 # the budgets that accuracy= tries
   first: null           # null: 1/(1-gamma) sweeps of the state-action pairs
   cap: null             # null: by the env; at most 1e9 if run sample by sample
   ratio: 2
-device: null            # auto, cpu or cuda; null: cpu here, and by launcher.gpus on SLURM
+device: null            # auto, cpu or cuda; null: cpu, unless a SLURM launcher asks for GPUs
 memory_gb: 8            # the most that one job may need
 checkpoint_minutes: 5
 out: null               # null: under outputs/, named after the command

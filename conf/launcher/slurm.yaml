@@ -3,7 +3,7 @@ partition: null
 cpu_partition: null     # for the jobs that need no GPU; null: partition
 account: null
 qos: null
-gpus: 1                 # for jobs that train networks: 1 or 0
+gpus: null              # for jobs that train networks: 1 or 0; null: 1 if device or extra asks
 cpus: 1
 mem_gb: null            # null: what the largest job needs
 timeout_min: 120        # at the limit a job saves its state and is queued again,

@@ -45,10 +45,17 @@ class Replay:
         """`size` episode numbers for each seed, without replacement."""
         return draws.permutations(1, len(self))[:, 0, :size]
 
-    def states(self, h: Array | int, chosen: Array) -> Array:
-        return self.episodes.states[h, self._seeds, chosen]
+    def _take(self, h: Array | int, chosen: Array, *parts: Array) -> list[Array]:
+        """By one index, which NumPy follows several times faster than three."""
+        _, seeds, capacity = self.episodes.actions.shape
+        index = (h * seeds + self._seeds) * capacity + chosen
+        rows = (part.reshape(-1, *part.shape[3:]) for part in parts)
+        return [r.take(index, axis=0) if isinstance(r, np.ndarray) else r[index] for r in rows]
 
-    def step(self, h: Array | int, chosen: Array) -> tuple[Array, Array, Array]:
+    def states(self, h: Array | int, chosen: Array) -> Array:
+        return self._take(h, chosen, self.episodes.states)[0]
+
+    def step(self, h: Array | int, chosen: Array) -> list[Array]:
         """States, actions and rewards at step h of the `chosen` episodes [seeds, n]."""
-        index, stored = (h, self._seeds, chosen), self.episodes
-        return stored.states[index], stored.actions[index], stored.rewards[index]
+        stored = self.episodes
+        return self._take(h, chosen, stored.states, stored.actions, stored.rewards)

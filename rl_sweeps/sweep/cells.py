@@ -127,11 +127,14 @@ def check_env_memory(env: Env, root: Root) -> None:
         raise _over_limit("the env's table", env.memory(), root)
 
 
-def _seeds_per_job(draft: Draft, outline: Outline, seeds: Seeds, root: Root, gpu: bool) -> int:
+def _seeds_per_job(
+    draft: Draft, outline: Outline, seeds: Seeds, root: Root, gpu_bytes: float
+) -> int:
     room = root.memory_gb * GB - outline.shared_bytes
     fitting = int(room // max(outline.bytes_per_seed, 1))
     if draft.trial.uses_network:
-        usual = GPU_SEEDS_PER_JOB if gpu else CPU_SEEDS_PER_JOB
+        on_gpu = min(GPU_SEEDS_PER_JOB, gpu_bytes / max(outline.bytes_per_seed, 1))
+        usual = int(on_gpu) if gpu_bytes else CPU_SEEDS_PER_JOB
     else:
         usual = min(LIGHT_SEEDS_PER_JOB, int(LIGHT_JOB_SECONDS / outline.seconds_per_seed))
     chosen = min(seeds.count, seeds.per_job or max(1, min(usual, fitting)))
@@ -143,7 +146,7 @@ def _seeds_per_job(draft: Draft, outline: Outline, seeds: Seeds, root: Root, gpu
     return chosen
 
 
-def finish(draft: Draft, label_keys: Sequence[str], gpu: bool) -> Cell:
+def finish(draft: Draft, label_keys: Sequence[str], gpu_bytes: float) -> Cell:
     root = Root.parse(draft.point.config)
     seeds, outline = Seeds.parse(root.seeds, "seeds"), draft.trial.outline()
     return Cell(
@@ -154,6 +157,6 @@ def finish(draft: Draft, label_keys: Sequence[str], gpu: bool) -> Cell:
         outline=outline,
         first_seed=seeds.first,
         seed_count=seeds.count,
-        seeds_per_job=_seeds_per_job(draft, outline, seeds, root, gpu),
+        seeds_per_job=_seeds_per_job(draft, outline, seeds, root, gpu_bytes),
         uses_network=draft.trial.uses_network,
     )

@@ -3,8 +3,6 @@
 import hashlib
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +20,7 @@ from rl_sweeps.sweep.config import (
     Wandb,
     top_key,
 )
+from rl_sweeps.sweep.gpus import placement
 from rl_sweeps.sweep.plan import Plan
 from rl_sweeps.sweep.provenance import provenance
 from rl_sweeps.sweep.slurm.settings import SlurmLauncher
@@ -35,24 +34,6 @@ class Request:
     plan: Plan
     folder: Path
     dry_run: bool
-
-
-def _check_cuda() -> None:
-    """In a process of its own, since only one that trains should pay for loading torch."""
-    probe = "import sys, torch; sys.exit(not torch.cuda.is_available())"
-    if subprocess.run([sys.executable, "-c", probe], capture_output=True, check=False).returncode:
-        raise InputError(
-            "device=cuda is not valid: torch finds no GPU here. Choose from: auto, cpu"
-        )
-
-
-def _device(wanted: str | None, launcher: Settings) -> str:
-    """On a cluster the request settles it: a job that asks for a GPU must use one."""
-    if not isinstance(launcher, SlurmLauncher):
-        return wanted or "cpu"
-    if wanted == "cuda" and not launcher.gpus:
-        raise InputError("device=cuda is not valid with launcher.gpus=0: set launcher.gpus=1")
-    return "cuda" if launcher.gpus and wanted != "cpu" else "cpu"
 
 
 def _shared_root(points: Sequence[Point]) -> Root:
@@ -123,7 +104,7 @@ def make_plan(overrides: Sequence[str], config_dir: Path | None = None) -> Reque
     if (name := root.launcher.get("name")) not in _LAUNCHERS:
         raise unknown("launcher.name", str(name), _LAUNCHERS)
     launcher = _LAUNCHERS[name].parse(root.launcher, "launcher")
-    wandb, device = Wandb.parse(root.wandb, "wandb"), _device(root.device, launcher)
+    wandb = Wandb.parse(root.wandb, "wandb")
     check_keys(points)
     found, mismatches = _all_drafts(points)
     _check_budget_keys(found, overrides)
@@ -136,10 +117,10 @@ def make_plan(overrides: Sequence[str], config_dir: Path | None = None) -> Reque
         if len({d.value(key) for d in found if key == "experiment" or d.uses(key)}) > 1
     ]
     ladders = ["accuracy"] if any(draft.uses("accuracy") for draft in found) else []
-    gpu = device == "cuda"
-    cells = _distinct([finish(draft, ["agent", "env", *swept, *ladders], gpu) for draft in found])
-    if gpu and isinstance(launcher, LocalLauncher):
-        _check_cuda()
+    any_network = any(draft.trial.uses_network for draft in found)
+    device, launcher, gpu_bytes = placement(root.device, launcher, any_network)
+    labels = ["agent", "env", *swept, *ladders]
+    cells = _distinct([finish(draft, labels, gpu_bytes) for draft in found])
 
     arguments = [line for line in overrides if top_key(_key(line)) not in DELIVERY_KEYS]
     arguments += [f"--config-dir={os.path.relpath(config_dir)}"] if config_dir else []

@@ -8,7 +8,7 @@ from support.cluster import Cluster
 from support.user import SLOW, TOY, wait_for
 
 pytestmark = pytest.mark.cluster
-SLURM = "launcher=slurm launcher.gpus=0"
+SLURM = "launcher=slurm"
 
 
 @pytest.fixture
@@ -159,8 +159,10 @@ def test_a_failing_cell_among_good_ones(user, cluster):
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="the cluster's GPU must be a dud")
 def test_only_network_jobs_get_a_gpu_and_they_never_fall_back(user, cluster):
-    line = "agent=snn_vi,uniform env=linear T=10 seeds.count=1 launcher=slurm launcher.wait=true"
-    output = user.sweep(line, "launcher.setup=['printenv CUDA_VISIBLE_DEVICES']", status=1)
+    line = "agent=snn_vi,uniform env=linear T=10 seeds.count=1 device=cuda launcher=slurm"
+    output = user.sweep(
+        line, "launcher.wait=true", "launcher.setup=['printenv CUDA_VISIBLE_DEVICES']", status=1
+    )
     assert "is to run on a GPU" in output
     assert [run["status"] for run in user.table()] == ["failed", "done"]
     assert [state for state, gres in cluster.jobs("T", "b") if "gpu" in gres] == ["FAILED"]
@@ -169,7 +171,7 @@ def test_only_network_jobs_get_a_gpu_and_they_never_fall_back(user, cluster):
 
 def test_a_refused_submission_leaves_nothing_queued(user, cluster):
     block(cluster)
-    line = "agent=snn_vi,uniform T=10 launcher=slurm launcher.cpu_partition=main"
+    line = "agent=snn_vi,uniform T=10 launcher=slurm launcher.gpus=1 launcher.cpu_partition=main"
     assert "invalid partition" in user.sweep(line, "launcher.partition=nowhere", status=2)
     assert not cluster.jobs("i", states="PD")
     assert "16 pending" in user.run("status", "out")

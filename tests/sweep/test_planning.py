@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
+from rl_sweeps.sweep import gpus
 from rl_sweeps.sweep.components import settings_class, trial_from
 from rl_sweeps.sweep.jobs import Job, missing_jobs
 from rl_sweeps.sweep.planner import make_plan
@@ -126,3 +127,30 @@ def test_gpu_options_reach_only_gpu_jobs():
     )
     assert without["partition"] == "cpu"
     assert "gres" not in without["additional_parameters"]
+
+
+@pytest.mark.parametrize(
+    ("line", "device"),
+    [
+        ("launcher.partition=gpu", "cpu"),
+        ("launcher.extra.gres=scratch:10", "cpu"),
+        ("launcher.gpus=1 device=cpu", "cpu"),
+        ("launcher.gpus=0 device=auto", "cpu"),
+        ("launcher.gpus=1", "cuda"),
+        ("device=cuda", "cuda"),
+        ("device=auto", "cuda"),
+        ("launcher.extra.gres=gpu:a100:1", "cuda"),
+        ("launcher.extra.gpus_per_node=1", "cuda"),
+    ],
+)
+def test_a_cluster_job_gets_a_gpu_only_when_asked(line, device):
+    assert plan(f"launcher=slurm {line}").device == device
+
+
+def test_local_workers_share_the_memory_of_the_gpu(monkeypatch):
+    monkeypatch.setattr(gpus, "local_gpu_bytes", lambda: 4 * 2**30)
+    for line, workers in [("device=auto", 1), ("device=cuda launcher.workers=2", 2)]:
+        planned = plan(f"seeds.count=256 {line}")
+        assert planned.launcher["workers"] == workers
+        assert 2**30 < workers * missing_jobs(planned, ())[0].bytes < 3 * 2**30
+    assert plan("agent=uniform device=auto").launcher["workers"] is None

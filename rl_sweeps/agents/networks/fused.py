@@ -13,7 +13,7 @@ import torch
 
 from rl_sweeps.agents.networks.batches import Data
 from rl_sweeps.agents.networks.mlp import Parameters
-from rl_sweeps.agents.networks.tile import GATE, LANES, PLAIN, RELU, ROWS, tile
+from rl_sweeps.agents.networks.tile import GATE, LANES, PLAIN, RELU, ROWS, flip, tile
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.jit import compiled, inlined
 
@@ -69,6 +69,23 @@ def _copy(target: Floats, source: Floats, rows: int, columns: int) -> None:
 
 
 @inlined
+def _transpose(target: Floats, source: Floats) -> None:
+    rows, columns = source.shape
+    whole_rows, whole_columns = rows - rows % ROWS, columns - columns % ROWS
+    for i in range(0, whole_rows, ROWS):
+        for j in range(0, whole_columns, ROWS):
+            flip(
+                target.ctypes.data + j * target.strides[0] + 4 * i,
+                target.strides[0],
+                source.ctypes.data + i * source.strides[0] + 4 * j,
+                source.strides[0],
+            )
+    for i in range(rows):
+        for j in range(whole_columns if i < whole_rows else 0, columns):
+            target[j, i] = source[i, j]
+
+
+@inlined
 def _forward(
     network: Floats, sizes: Ints, seeds: int, seed: int, n: int, one_hot: bool, space: Workspace
 ) -> None:
@@ -81,7 +98,7 @@ def _forward(
                 for j in range(out):
                     layers[1, i, j] = np.maximum(weight[j, i] + bias[j], np.float32(0))
             continue
-        _copy(scratch, weight.T, into, out)
+        _transpose(scratch, weight)
         for j in range(out):
             space.bias[j] = bias[j]
         finish = RELU if layer < depth - 1 else PLAIN

@@ -1,10 +1,11 @@
-"""A small matrix product, written in LLVM vectors for Numba.
+"""A small matrix product and a transposition, written in LLVM vectors for Numba.
 
 At widths under a few hundred, a BLAS call spends much of its time packing its operands. This tile
 reads them in place and keeps its sums in registers. Each sum runs in order along k, so the result
 does not depend on the processor's vector length.
 """
 
+from functools import partial
 from typing import Any
 
 from llvmlite import binding, ir
@@ -21,18 +22,19 @@ _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
 
 
+def _pointer(builder: Any, address: Any, kind: Any, *steps: tuple[Any, Any]) -> Any:
+    for count, stride in steps:
+        count = stride.type(count) if isinstance(count, int) else count
+        address = builder.add(address, builder.mul(count, stride))
+    return builder.inttoptr(address, kind.as_pointer())
+
+
 def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     c, c_row, a, a_row, a_step, b, b_step, initial, depth, finish = arguments
-    zero = ir.Constant(_VECTOR, None)
+    zero, at = ir.Constant(_VECTOR, None), partial(_pointer, builder)
     fma = cgutils.get_or_insert_function(
         builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
     )
-
-    def at(address: Any, kind: Any, *steps: tuple[Any, Any]) -> Any:
-        for count, stride in steps:
-            count = stride.type(count) if isinstance(count, int) else count
-            address = builder.add(address, builder.mul(count, stride))
-        return builder.inttoptr(address, kind.as_pointer())
 
     def splat(number: Any) -> Any:
         first = builder.insert_element(zero, number, _INDEX(0))
@@ -60,3 +62,30 @@ def tile(typing, c, c_row, a, a_row, a_step, b, b_step, initial, depth, finish):
     For i < ROWS and j < LANES. Arrays are given as addresses, and strides in bytes.
     """
     return types.void(*[types.intp] * 10), _emit
+
+
+def _emit_flip(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    target, target_row, source, source_row = arguments
+    line, half = ir.VectorType(_FLOAT, ROWS), ROWS // 2
+    zips = [
+        ir.Constant(
+            ir.VectorType(_INDEX, ROWS), [first + i // 2 + ROWS * (i % 2) for i in range(ROWS)]
+        )
+        for first in (0, half)
+    ]
+    rows = [
+        builder.load(_pointer(builder, source, line, (i, source_row)), align=4) for i in range(ROWS)
+    ]
+    # Each round of interleaving moves one bit of an entry's row number into its column number.
+    for _ in range(ROWS.bit_length() - 1):
+        rows = [
+            builder.shuffle_vector(rows[i], rows[i + half], z) for i in range(half) for z in zips
+        ]
+    for i, row in enumerate(rows):
+        builder.store(row, _pointer(builder, target, line, (i, target_row)), align=4)
+
+
+@intrinsic
+def flip(typing, target, target_row, source, source_row):  # type: ignore[no-untyped-def]
+    """target[i, j] = source[j, i], for i and j < ROWS. The arguments are as for `tile`."""
+    return types.void(*[types.intp] * 4), _emit_flip

@@ -34,7 +34,7 @@ class SlurmLauncher(Settings):
     cpu_partition: Name | None = None
     account: Name | None = None
     qos: Name | None = None
-    gpus: Annotated[Integer, Field(ge=0, le=1)] = 1
+    gpus: Annotated[Integer, Field(ge=0, le=1)] | None = None
     cpus: Count = 1
     mem_gb: Positive | None = None
     timeout_min: Count = 120
@@ -60,6 +60,11 @@ class SlurmLauncher(Settings):
 
     def _extra(self) -> dict[str, Any]:
         return {key.replace("_", "-"): value for key, value in self.extra.items()}
+
+    @property
+    def extra_names_gpus(self) -> bool:
+        asked = (f"{k}={v}" for k, v in self._extra().items() if k.startswith(_GPU_REQUESTS) and v)
+        return any("gpu" in option for option in asked)
 
     def parameters(self, gpu: bool, needed_bytes: float) -> dict[str, Any]:
         """For submitit's `SlurmExecutor`."""
