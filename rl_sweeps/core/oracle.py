@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.multinomial import multinomial
 from rl_sweeps.core.sampling import AliasTables, alias_tables, draw, generator_state
 
 # The most work between two safe points, and the most counts held at once.
@@ -29,7 +30,7 @@ class Sampler:
     """The tables that an MDP's oracles share, built when first needed."""
 
     def __init__(self, transitions: csr_array) -> None:
-        self._probabilities = transitions.data
+        self._probabilities = np.array(transitions.data, np.float64)
         self.starts = transitions.indptr.astype(np.int64)
         self.next_states = transitions.indices.astype(np.int64)
 
@@ -37,20 +38,8 @@ class Sampler:
     def alias(self) -> AliasTables:
         return alias_tables(self.starts, self.next_states, self._probabilities)
 
-    @cached_property
-    def _rows_by_length(self) -> list[tuple[Ints, Floats]]:
-        """Equally long rows share one multinomial call, and no row is padded."""
-        lengths = np.diff(self.starts)
-        groups = (self.starts[:-1][lengths == n, None] + np.arange(n) for n in np.unique(lengths))
-        return [(entries, self._probabilities[entries]) for entries in groups]
-
-    def counts(self, draws: Ints, rng: np.random.Generator) -> Counts:
-        counts = np.empty((len(draws), len(self.next_states)), np.int64)
-        for entries, probabilities in self._rows_by_length:
-            certain = entries.shape[1] == 1
-            counts[:, entries] = (
-                draws[:, None, None] if certain else rng.multinomial(draws[:, None], probabilities)
-            )
+    def counts(self, draws: Ints, state: Ints) -> Counts:
+        counts = multinomial(self.starts, self._probabilities, np.array(draws, np.int64), state)
         return Counts(self.starts, self.next_states, counts)
 
 
@@ -69,11 +58,11 @@ class Oracle:
         self.rewards = rewards.copy()
         """The mean reward r(s, a), [states, actions]."""
         self.checkpoint = checkpoint or Checkpoint()
-        self._sampler, self._rng = sampler, rng
+        self._sampler = sampler
         self._watch, self._watch_every = watch, watch_every
         self._words = generator_state(rng)
         self._used = np.array(0)
-        self.state = self._rng, self._words, self._used
+        self.state = self._words, self._used
 
     @property
     def used(self) -> int:
@@ -93,7 +82,7 @@ class Oracle:
     def counts(self, draws: Ints) -> Counts:
         """Round k draws `draws[k]` next states for every pair, at a cost that ignores how many."""
         self._used += int(draws.sum()) * self.rewards.size
-        return self._sampler.counts(draws, self._rng)
+        return self._sampler.counts(draws, self._words)
 
     def average(self, values: Floats, draws: int) -> Floats:
         """The mean of `values[s']` over `draws` next states of every pair, [states, actions]."""

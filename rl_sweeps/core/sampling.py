@@ -52,6 +52,13 @@ def next_word(words: Words) -> tuple[Any, Words]:
 
 
 @inlined
+def next_uniform(words: Words) -> tuple[float, Words]:
+    """A double in [0, 1), and the state after it."""
+    word, words = next_word(words)
+    return float(np.int64(word >> _U(11))) * 2.0**-53, words
+
+
+@inlined
 def _scaled(length: Any, word: Any) -> Any:
     """word * length / 2^64 with 32 fractional bits, which are as good as a fresh uniform."""
     return (word >> _U(32)) * _U(length) + (((word & _U(_LOW)) * _U(length)) >> _U(32))

@@ -15,7 +15,7 @@ from rl_sweeps.theory.sample_complexity import Complexity
 
 # Rough costs on one core. They also choose between two paths that have the same law.
 SECONDS_PER_SAMPLE = 4e-9
-SECONDS_PER_COUNT = 8e-8
+SECONDS_PER_COUNT = 5e-8
 
 
 class StepSize(NamedTuple):
