@@ -93,7 +93,7 @@ def _by_inversion(n: int, p: float, words: Words) -> tuple[int, Words]:
 def _binomial(n: int, own: float, others: float, words: Words) -> tuple[int, Words]:
     """How many of n draws fall on the mass `own` and not on `others`."""
     p = min(own, others) / (own + others)
-    if n == 0 or p == 0:
+    if n == 0 or not p > 0:
         k = 0
     elif n * p < _LEAST_MEAN_FOR_BTRS:
         k, words = _by_inversion(n, p, words)

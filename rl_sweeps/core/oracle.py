@@ -81,6 +81,8 @@ class Oracle:
 
     def counts(self, draws: Ints) -> Counts:
         """Round k draws `draws[k]` next states for every pair, at a cost that ignores how many."""
+        if (draws < 0).any() or (draws % 1).any():
+            raise ValueError(f"the numbers of draws must be whole and >= 0, not {draws}")
         self._used += int(draws.sum()) * self.rewards.size
         return self._sampler.counts(draws, self._words)
 

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from functools import partial
 
-from timing import best, row
+from timing import best, in_turns, row
 
 COMMAND = [sys.executable, "-m", "rl_sweeps"]
 
@@ -15,15 +15,23 @@ def command(line):
     subprocess.run([*COMMAND, *line.split()], check=True, capture_output=True)
 
 
-def workers():
-    line = "agent=dnn_vi T=2000,4000,8000 seeds.count=32 wandb=disabled"
+def sweep_seconds(line, workers):
     with tempfile.TemporaryDirectory() as folder:
-        command(f"T=10 wandb=disabled out={folder}/compile")
-        one, two = (
-            best(partial(command, f"{line} launcher.workers={n} out={folder}/{n}"), 1)
-            for n in (1, 2)
-        )
-    row("A sweep on 2 workers", f"{two:.0f} s", f"on 1: {one:.0f} s", one / two, "1.8x")
+        return best(partial(command, f"{line} launcher.workers={workers} out={folder}"), 1)
+
+
+def workers():
+    """The last sweep has next to no work, so it shows the time that workers cannot share."""
+    short = "agent=dnn_vi seeds.count=32 T="
+    for line, rounds, goal in [
+        ("experiment=smoothness", 1, "1.8x"),
+        (f"{short}2000,4000,8000", 2, "1.8x"),
+        (f"{short}2,3,4", 3, ""),
+    ]:
+        sweep_seconds("T=10 wandb=disabled", 1)  # It may compile.
+        measures = [partial(sweep_seconds, f"{line} wandb=disabled", n) for n in (1, 2)]
+        one, two = in_turns(measures, rounds, min)
+        row(f"`{line}` on 2 workers", f"{two:.1f} s", f"on 1: {one:.1f} s", one / two, goal)
 
 
 def latency():

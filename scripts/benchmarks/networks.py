@@ -10,13 +10,15 @@ from scipy import stats
 
 from plain.networks import PlainQNetwork
 from rl_sweeps.agents.architecture import Fixed
+from rl_sweeps.agents.dqn import DqnLearner
 from rl_sweeps.agents.function_class import Effort, FunctionClass
-from rl_sweeps.agents.networks import q_network
+from rl_sweeps.agents.networks import descent, q_network
 from rl_sweeps.api import make
 from rl_sweeps.core.checkpoint import Checkpoint
-from rl_sweeps.core.streams import Purpose, streams
+from rl_sweeps.core.draws import Draws
+from rl_sweeps.measure import regret
 from rl_sweeps.measure.online import OnlineTrial
-from timing import best, peer_rate, row, timed
+from timing import best, in_turns, peer_rate, profile, row, timed
 
 ENVS = {"dnn_vi": "besov", "snn_vi": "barron"}
 
@@ -53,27 +55,37 @@ def refits():
 def wide_step():
     sizes, n, steps, rng = (4, 512, 512, 512, 512, 3), 256, 200, np.random.default_rng(0)
     limits = FunctionClass(sizes, nonzeros=24 * 512, weight_bound=12)
-    effort, rngs = Effort(0.01, n, 0, steps), streams([0], Purpose.AGENT)
-    network = q_network.QNetwork(limits, effort, False, rngs, "cpu")
+    effort, draws = Effort(0.01, n, 0, steps), Draws(np.array([0]))
+    network = q_network.QNetwork(limits, effort, False, draws)
     data = rng.random((1, 2000, 4)), rng.integers(3, size=(1, 2000)), rng.random((1, 2000))
-    step = best(lambda: network.fit(*data, Checkpoint())) / steps
     layers = [(torch.rand(n, a), torch.rand(a, b), torch.rand(n, b)) for a, b in pairwise(sizes)]
     products = [(x, w) for x, w, _ in layers] + [(x.T, delta) for x, _, delta in layers]
     products += [(delta, w.T) for _, w, delta in layers[1:]]
-    alone = best(lambda: [left @ right for left, right in products], 30)
+    fit = partial(best, lambda: network.fit(*data, Checkpoint()), 1)
+    multiply = partial(best, lambda: [left @ right for left, right in products], 30)
+    fit_seconds, alone = in_turns([fit, multiply], 4, min)
+    step = fit_seconds / steps
     baseline = f"its matrix products in torch: {1e3 * alone:.1f} ms"
     row("A step at width 512, depth 5", f"{1e3 * step:.1f} ms", baseline, alone / step, "0.7x")
 
 
 def dqn():
     whole = OnlineTrial(make("agent", "dqn"), make("env", "linear", H=20, actions=2), 2000)
-    rate = 16 * 2000 * 20 / best(lambda: whole.run(range(16)), 2)
-    peers = [("Stable-Baselines3", peer_rate("stable_baselines3"), "20x")]
-    for size in (40_000, 10_000, 1000):
-        peers.append((f"rejax, replay of {size:,}", peer_rate("rejax", str(size)), "1x"))
-    for peer, theirs, goal in peers:
-        baseline = f"{peer}: {theirs / 1e3:.1f}k"
+    run = partial(whole.run, range(16))
+    peers = {"Stable-Baselines3": ("stable_baselines3",)}
+    peers |= {f"rejax, replay of {size:,}": ("rejax", str(size)) for size in (40_000, 10_000, 1000)}
+    measures = [partial(peer_rate, *arguments) for arguments in peers.values()]
+    rate, *rates = in_turns([lambda: 16 * 2000 * 20 / best(run, 1), *measures], 3, max)
+    for peer, theirs in zip(peers, rates, strict=True):
+        baseline, goal = f"{peer}: {theirs / 1e3:.1f}k", "1x" if "rejax" in peer else "20x"
         row("`dqn`, 64 x 64, 16 seeds", f"{rate / 1e3:.0f}k steps/s", baseline, rate / theirs, goal)
+    parts = {
+        "updates": (DqnLearner, "update"),
+        "choosing actions": (DqnLearner, "greedy_policy"),
+        "the env and exact regret": (regret.Game, "play"),
+        "the TD error": (regret, "td_errors"),
+    }
+    row("Where that time goes", profile(run, parts))
 
 
 def gpu():
@@ -82,7 +94,17 @@ def gpu():
         row(work, "no GPU here", goal="30x")
         return
     whole = OnlineTrial(make("agent", "dnn_vi"), make("env", "besov"), 2000, Fixed(width=256))
-    core = 32 * best(lambda: whole.run(range(8)), 2)
-    ours = best(lambda: whole.run(range(256), "cuda"), 2)
-    baseline = f"one core, from 8 seeds: {core:.0f} s"
-    row(work, f"{ours:.1f} s on {torch.cuda.get_device_name()}", baseline, core / ours, "30x")
+    trial("dnn_vi", T=10).run([0])
+    seconds, results = timed(partial(whole.run, range(8)))
+    baseline = f"one core: 32 times 8 seeds' {summary(seconds, results)}"
+    trial("dnn_vi", T=10).run([0], "cuda")
+    on_gpu = partial(timed, partial(whole.run, range(256), "cuda"))
+    graphed = on_gpu()
+    peak = torch.cuda.max_memory_reserved() / 2**30
+    ours = f"{summary(*graphed)} on {torch.cuda.get_device_name()}"
+    row(work, ours, baseline, 32 * seconds / graphed[0], "30x")
+    with patch.object(descent, "uses_graphs", lambda place: False):
+        plain = on_gpu()
+    row(work, ours, f"with no graphs: {summary(*plain)}", plain[0] / graphed[0])
+    planned = 256 * whole.outline().bytes_per_seed / 2**30
+    row("Its memory on the GPU", f"{peak:.1f} GB", f"the plan's estimate: {planned:.1f} GB")

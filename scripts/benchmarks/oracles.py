@@ -1,18 +1,20 @@
 """Agents with an oracle, on a dense MDP of 100 states and 10 actions."""
 
+from functools import partial
+
 import numpy as np
 
 from rl_sweeps.api import make
 from rl_sweeps.core.oracle import Sampler
 from rl_sweeps.measure.generative import OracleTrial
-from timing import best, peer_rate, row
+from timing import best, in_turns, peer_rate, row
 
 ENV = make("env", "garnet", states=100, actions=10, branching=100)
 
 
 def seconds(name, samples):
     trial = OracleTrial(make("agent", name), ENV, samples)
-    return best(lambda: trial.run([0]))
+    return best(lambda: trial.run([0]), 1)
 
 
 def numpy_rate(sweeps=20_000):
@@ -31,19 +33,21 @@ def numpy_rate(sweeps=20_000):
             after = np.where(points - own < thresholds[slot], own, aliases[slot])
             q += (mdp.rewards + 0.9 * q.max(axis=1)[after] - q) / (1 + 0.1 * (t + 1))
 
-    return 1000 * sweeps / best(loop)
+    return 1000 * sweeps / best(loop, 1)
 
 
 def kernels():
-    numpy, toolbox = numpy_rate(), peer_rate("pymdptoolbox")
-    for name in ("sto_tq", "q_learning"):
-        rate = 1e8 / seconds(name, 10**8)
+    names = "sto_tq", "q_learning"
+    agents = [lambda name=name: 1e8 / seconds(name, 10**8) for name in names]
+    baselines = numpy_rate, partial(peer_rate, "pymdptoolbox")
+    *rates, numpy, toolbox = in_turns([*agents, *baselines], 7, max)
+    for name, rate in zip(names, rates, strict=True):
         ours = f"{rate / 1e6:.0f}M samples/s"
         row(f"`{name}`", ours, f"NumPy with alias tables: {numpy / 1e6:.0f}M", rate / numpy, "4x")
         row(f"`{name}`", ours, f"pymdptoolbox: {toolbox / 1e3:.0f}k", rate / toolbox, "3,000x")
 
 
 def counts():
-    small, large = seconds("seq_tq", 10**8), seconds("seq_tq", 10**12)
+    small, large = in_turns([partial(seconds, "seq_tq", 10**k) for k in (8, 12)], 7, min)
     baseline = f"1e8 samples: {small:.2f} s"
     row("`seq_tq`, 1e12 samples", f"{large:.2f} s", baseline, large / small, "at most 2x")

@@ -3,7 +3,10 @@
 import subprocess
 import sys
 import time
+from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -18,6 +21,39 @@ def timed(work):
 def best(work, repeats=3):
     """The first call may compile, and the others may be disturbed."""
     return min(timed(work)[0] for _ in range(repeats))
+
+
+def in_turns(measures, rounds, pick):
+    """The best of each measure. A shared machine's speed drifts, so they take turns."""
+    results = [[measure() for measure in measures] for _ in range(rounds)]
+    return [pick(column) for column in zip(*results, strict=True)]
+
+
+def profile(work, parts):
+    """The seconds of `work`, and of each of `parts`, {label: (owner, name)}, less those within it.
+
+    cProfile would charge for every Python call, and so overstate the Python.
+    """
+    seconds, open_parts = Counter(), ["the rest"]
+
+    def clocked(label, function):
+        def call(*arguments, **options):
+            open_parts.append(label)
+            spent, result = timed(lambda: function(*arguments, **options))
+            open_parts.pop()
+            seconds.update({label: spent})
+            seconds.subtract({open_parts[-1]: spent})
+            return result
+
+        return call
+
+    with ExitStack() as patches:
+        for label, (owner, name) in parts.items():
+            patches.enter_context(patch.object(owner, name, clocked(label, getattr(owner, name))))
+        total, _ = timed(work)
+    seconds["the rest"] += total
+    shares = "; ".join(f"{label} {seconds[label]:.1f} s" for label in [*parts, "the rest"])
+    return f"{total:.1f} s: {shares}"
 
 
 def peer_rate(*arguments):

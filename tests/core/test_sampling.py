@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -55,4 +56,7 @@ def test_single_draws_and_counts_follow_the_table_and_are_counted():
     assert stats.chisquare(seen[p > 0], n * p[p > 0]).pvalue > 0.01
     values = np.arange(6.0)
     np.testing.assert_allclose(oracle.average(values, 10**14), mdp.expected(values), atol=1e-5)
+    for bad in (-1, 2.5):
+        with pytest.raises(ValueError, match="whole and >= 0"):
+            oracle.counts(np.array([3, bad]))
     assert oracle.used == n + 12 * 10**14
