@@ -78,7 +78,9 @@ def _all_at_once(states: Array, levels: Levels, functions: int) -> Array:
     cells = xp.floor(positions)
     within = positions - cells
     rises = 1 / (1 + xp.exp(1 / within - 1 / (1 - within)))
-    weights = xp.where(corners == 1, rises, 1 - rises).prod(axis=3) * levels.heights[:, None]
+    shares = xp.where(corners == 1, rises, 1 - rises)
+    # Not `prod`, which torch compiles for a GPU while the job runs.
+    weights = math.prod((shares[..., axis] for axis in range(d)), start=levels.heights[:, None])
     nodes = place.put(cells, "int64") + corners
     if levels.spot_cells.shape[1]:
         apart = nodes[..., None, :] - levels.spot_cells[:, None]

@@ -152,6 +152,15 @@ def test_the_stand_in_graph_freezes_python_numbers_as_cuda_does(monkeypatch):
     assert total.tolist() == [1 + 10 * 3, 10 * (1 + 2 + 3)]
 
 
+def test_two_steps_that_take_turns_each_stay_right(monkeypatch):
+    tape_graphs(monkeypatch)
+    totals = torch.zeros(2, 1)
+    steps = [Graphed(total.add_) for total in totals]
+    for k, turn in enumerate([0, 0, 0, 1, 1, 1, 0, 0, 1]):
+        steps[turn](torch.tensor([10.0 ** (k // 3)]))
+    assert totals.flatten().tolist() == [203, 130]
+
+
 class Finished(Exception):
     pass
 

@@ -37,15 +37,21 @@ class TapedGraph(TorchDispatchMode):
     """Stands in for `torch.cuda.CUDAGraph`, by the rules in torch's notes on CUDA semantics.
 
     Capture changes no tensor. A replay runs no Python: it repeats the same operations on the same
-    memory, with every Python number as it was.
+    memory, with every Python number as it was. A graph that dies spoils those captured before, as
+    in the versions of torch where it frees its stream's cuBLAS workspace.
     """
 
     side_stream = False
     replays = 0
+    deaths = None
 
     def __init__(self):
         super().__init__()
-        self._tape = []
+        self._tape, self._deaths = [], TapedGraph.deaths
+        self._earlier_deaths = len(self._deaths)
+
+    def __del__(self):
+        self._deaths.append(id(self))
 
     def capture_begin(self, pool):
         assert TapedGraph.side_stream, "the default stream cannot be captured"
@@ -65,6 +71,7 @@ class TapedGraph(TorchDispatchMode):
         return result
 
     def replay(self):
+        assert len(self._deaths) == self._earlier_deaths, "its workspace was freed"
         TapedGraph.replays += 1
         for operation, args, kwargs, result in self._tape:
             again = operation(*args, **kwargs)
@@ -89,3 +96,4 @@ def tape_graphs(monkeypatch):
     monkeypatch.setattr(graph, "_recorder", graph._Recorder())
     monkeypatch.setattr(descent, "uses_graphs", lambda place: True)
     monkeypatch.setattr(TapedGraph, "replays", 0)
+    monkeypatch.setattr(TapedGraph, "deaths", [])

@@ -8,10 +8,17 @@ from torch import Tensor
 
 
 class _Recorder(threading.local):
-    """Graphs share a stream and a memory pool, or each would hold its memory to the end."""
+    """Holds the one graph in use, which dies only when the next step is about to warm up.
+
+    In some versions of torch a dying graph frees the cuBLAS workspace of its stream, which any
+    other graph from there still points to. And one that dies during a capture breaks it.
+    """
 
     stream: torch.cuda.Stream | None = None
-    latest: torch.cuda.CUDAGraph | None = None
+    graph: torch.cuda.CUDAGraph | None = None
+    owner: object = None
+    first: torch.cuda.CUDAGraph | None = None
+    """Keeps alive the memory pool that they share. A pool of its own would outlast each graph."""
 
 
 _recorder = _Recorder()
@@ -37,26 +44,27 @@ class Graphed:
     def __init__(self, step: Callable[..., None]) -> None:
         self._step = step
         self._arguments: list[Tensor] = []
-        self._graph: torch.cuda.CUDAGraph | None = None
+        self._name = object()
 
     def _capture(self) -> None:
         # Not `torch.cuda.graph`, which makes the host wait for the GPU and empties torch's cache.
         graph = torch.cuda.CUDAGraph()
-        graph.capture_begin(pool=_recorder.latest.pool() if _recorder.latest else None)
+        graph.capture_begin(pool=_recorder.first.pool() if _recorder.first else None)
         try:
             self._step(*self._arguments)
         finally:
             graph.capture_end()
-        self._graph = _recorder.latest = graph
+        _recorder.graph, _recorder.first = graph, _recorder.first or graph
 
     def __call__(self, *arguments: Tensor) -> None:
-        if not self._arguments:
+        if _recorder.owner is not self._name:
+            _recorder.graph, _recorder.owner = None, self._name
             self._arguments = [argument.clone() for argument in arguments]
             _aside(lambda: self._step(*self._arguments))
             return
         for kept, argument in zip(self._arguments, arguments, strict=True):
             kept.copy_(argument)
-        if self._graph is None:
+        if _recorder.graph is None:
             _aside(self._capture)
-        assert self._graph is not None
-        self._graph.replay()
+        assert _recorder.graph is not None
+        _recorder.graph.replay()
