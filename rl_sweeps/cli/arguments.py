@@ -18,7 +18,7 @@ examples:
   rl-sweeps agent=dnn_vi,snn_vi env=besov env.alpha=1,2 T=500,2000,8000 out=outputs/a
   rl-sweeps agent=sto_tq,seq_tq env=garnet samples=1e6,1e7,1e8
   rl-sweeps agent=seq_tq env=leaky env.ties=1,2 env.gamma=0.9,0.95,0.975 accuracy=0.1
-  rl-sweeps experiment=smoothness launcher=slurm launcher.partition=gpu wandb=online
+  rl-sweeps experiment=smoothness launcher=slurm launcher.partition=gpu device=cuda
   rl-sweeps agent=snn_vi env=barron --cfg job      (lists every key and its value)
 """
 
