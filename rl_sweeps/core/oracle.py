@@ -30,7 +30,7 @@ class Sampler:
     """The tables that an MDP's oracles share, built when first needed."""
 
     def __init__(self, transitions: csr_array) -> None:
-        self._probabilities = np.array(transitions.data, np.float64)
+        self._probabilities = np.asarray(transitions.data, np.float64)
         self.starts = transitions.indptr.astype(np.int64)
         self.next_states = transitions.indices.astype(np.int64)
 

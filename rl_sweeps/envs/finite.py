@@ -38,8 +38,8 @@ class FiniteProblem(EpisodicProblem):
         self._starts = Constants(np.cumsum(mdp.start))
         self._moves = Constants(
             self._mdp.rewards,
-            table.indptr.astype(np.int64),
-            table.indices.astype(np.int64),
+            np.asarray(table.indptr, np.int64),
+            np.asarray(table.indices, np.int64),
             np.concatenate([[0.0], np.cumsum(table.data)]),
         )
         self._q_star: Array | None = None

@@ -22,13 +22,13 @@ def sweep_seconds(line, workers):
 
 def workers():
     """The last sweep has next to no work, so it shows the time that workers cannot share."""
+    sweep_seconds("T=10 wandb=disabled", 1)  # It may compile.
     short = "agent=dnn_vi seeds.count=32 T="
     for line, rounds, goal in [
         ("experiment=smoothness", 1, "1.8x"),
         (f"{short}2000,4000,8000", 2, "1.8x"),
         (f"{short}2,3,4", 3, ""),
     ]:
-        sweep_seconds("T=10 wandb=disabled", 1)  # It may compile.
         measures = [partial(sweep_seconds, f"{line} wandb=disabled", n) for n in (1, 2)]
         one, two = in_turns(measures, rounds, min)
         row(f"`{line}` on 2 workers", f"{two:.1f} s", f"on 1: {one:.1f} s", one / two, goal)

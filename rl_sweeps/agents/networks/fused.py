@@ -147,7 +147,7 @@ def _gradient(
             for j in range(out):
                 bias[j] = scratch[0, j]
             if one_hot and layer == 0:
-                _copy(weight, delta.T, out, into)
+                _transpose(weight, delta[:into, :out])
                 continue
             _product(scratch, delta.T, layers[layer], zeros, (out, into, n), PLAIN)
             _copy(weight, scratch, out, into)
