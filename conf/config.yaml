@@ -3,6 +3,7 @@ defaults:
   - agent: dnn_vi
   - env: besov
   - architecture: theory
+  - trial: null
   - seeds: few
   - launcher: local
   - wandb: offline
@@ -15,6 +16,7 @@ ladder:                 # the budgets that accuracy= tries
   first: null           # null: 1/(1-gamma) sweeps of the state-action pairs
   cap: null             # null: by the env; at most 1e9 if run sample by sample
   ratio: 2
+x: null                 # swept numeric keys to fit a slope along, such as env.gap
 worst: null             # swept keys: at each point, take the value with the largest mean
 best: null              # or with the smallest
 quantile: null          # such as 0.9: fit a slope to that quantile over seeds too

@@ -1,4 +1,4 @@
-"""rl-sweeps from Python: the bases of your own agents and envs, and functions for notebooks.
+"""rl-sweeps from Python: the bases of your own classes, and functions for notebooks.
 
 Jobs import this module through users' files, so pandas and Matplotlib load only when needed.
 """
@@ -22,27 +22,28 @@ from rl_sweeps.agents.online.tables.experience import Experience
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.agents.oracle.interface import OracleAgent, OracleTask
 from rl_sweeps.agents.oracle.oracle import Oracle
-from rl_sweeps.analysis.finding import Finding
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.facts import EpisodicFacts, OracleFacts
+from rl_sweeps.core.measures import Measure
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.envs.finite.arrays import mdp_from_arrays
 from rl_sweeps.envs.finite.base import EpisodicFiniteEnv, FiniteEnv
 from rl_sweeps.envs.finite.mdp import FiniteMDP
 from rl_sweeps.envs.interface import Env, EpisodicEnv, EpisodicProblem
-from rl_sweeps.measure.values import Values, learned_values
 from rl_sweeps.notebook.sweep import Sweep, run_sweep
 from rl_sweeps.notebook.trials import (
     Budgets,
     as_call,
     as_subject,
-    instance,
+    built,
     make,
-    name_of,
     run_rows,
     trials,
 )
+from rl_sweeps.stats.finding import Finding
 from rl_sweeps.theory.bound import Bound
+from rl_sweeps.trials.own import Trial
+from rl_sweeps.trials.values import Values
 
 if TYPE_CHECKING:
     import gymnasium
@@ -66,6 +67,7 @@ __all__ = [
     "FiniteMDP",
     "InputError",
     "Learner",
+    "Measure",
     "OnlineAgent",
     "OnlineTask",
     "Oracle",
@@ -78,6 +80,7 @@ __all__ = [
     "SnnVI",
     "Sweep",
     "TableAgent",
+    "Trial",
     "Values",
     "as_gymnasium",
     "check",
@@ -95,7 +98,7 @@ __all__ = [
 
 def run(
     agent: Any,
-    env: Any,
+    env: Any = None,
     *,
     T: Budgets = (),
     samples: Budgets = (),
@@ -105,12 +108,14 @@ def run(
 ) -> "DataFrame":
     """A row for each budget and seed, computed in this process and stored nowhere.
 
-    The agent, env and architecture are each a packaged name, a class or an instance.
+    The agent, env and architecture are each a packaged name, a class or an instance. A `Trial`
+    takes the agent's place, with no env and no budget.
     """
     from pandas import DataFrame
 
-    call, names = as_call(T, samples, seeds, device), {"agent": name_of(agent), "env": name_of(env)}
-    return DataFrame(run_rows(names, trials(agent, env, call, architecture), call))
+    call = as_call(T, samples, seeds, device)
+    planned = trials(agent, env, call, architecture)
+    return DataFrame(run_rows({"agent": agent, "env": env}, planned, call))
 
 
 def learn(
@@ -127,7 +132,7 @@ def learn(
     call = as_call([] if T is None else [T], [] if samples is None else [samples], [seed], device)
     (trial,) = trials(agent, env, call, architecture)
     trial.outline()
-    return learned_values(trial, seed, trial.device(call.device))
+    return trial.learned(seed, trial.device(call.device))
 
 
 def sweep(
@@ -158,12 +163,14 @@ def fit(
 ) -> list[Finding]:
     """A finding for each group. `options` are those of `rl-sweeps fit`, as in `Query`.
 
-    The rows of `run` and `load` carry their claims, and are judged against those.
+    The rows of `run` and `load` carry their claims, and get the findings that a sweep gives them.
     """
+    from rl_sweeps.curves.fitting import fit_sheets
     from rl_sweeps.curves.query import Query
-    from rl_sweeps.notebook.fitting import fit_frame
+    from rl_sweeps.curves.runs_table import sheet_of_frame
 
-    return fit_frame(table, Query(x, y, by=by, **options))
+    query = Query(x, y, by=by, **options)
+    return fit_sheets([sheet_of_frame(table, query)], query)[0]
 
 
 def draw(
@@ -182,17 +189,18 @@ def draw(
     return draw_findings([several] if isinstance(several, Finding) else list(several), ax, labels)
 
 
-def as_gymnasium(env: str | type[Env] | Env) -> "gymnasium.Env[Any, Any]":
+def as_gymnasium(env: str | type[Env] | Env, instance: int = 0) -> "gymnasium.Env[Any, Any]":
+    """Its `info` has each step's exact regret. A random env plays the instance of that number."""
     from rl_sweeps.envs.as_gymnasium import GymnasiumView
 
-    return GymnasiumView(instance("env", env).for_seed(0))
+    return GymnasiumView(built("env", env).for_seed(int(instance)))
 
 
 def check(subject: Any, env: str | type[Env] | Env | None = None) -> None:
-    """Try an agent, an env or a part, or its class. Raises `InputError` with its faults."""
-    from rl_sweeps.measure.contract import problems
+    """Try an agent, env, part or trial, or its class. Raises `InputError` with its faults."""
+    from rl_sweeps.trials.contract import problems
 
     if missing := sorted(getattr(subject, "__abstractmethods__", ())):
         raise InputError(f"{subject.__name__} must define {', '.join(missing)}")
-    if found := problems(as_subject(subject), instance("env", env)):
+    if found := problems(as_subject(subject), built("env", env)):
         raise InputError("\n".join(found))

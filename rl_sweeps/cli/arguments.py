@@ -20,6 +20,8 @@ examples:
   rl-sweeps agent=dnn_vi,snn_vi env=besov env.alpha=1,2 T=500,2000,8000 out=outputs/a
   rl-sweeps agent=sto_tq,seq_tq env=garnet samples=1e6,1e7,1e8
   rl-sweeps agent=seq_tq env=leaky env.ties=1,2 env.gamma=0.9,0.95,0.975 accuracy=0.1
+  rl-sweeps agent=ucbvi env=lock env.gap=0.2,0.1,0.05 x=env.gap T=1e6
+  rl-sweeps trial=my_file.MyTrial trial.n=100,1000,10000
   rl-sweeps experiment=smoothness launcher=slurm launcher.partition=gpu device=cuda
   rl-sweeps agent=snn_vi env=barron --cfg job      (lists every key and its value)
 """
@@ -104,7 +106,7 @@ COMMANDS = {
     "report": Command("folder:report", "write a sweep's report, tables and figures", _add_report),
     "publish": Command("folder:publish", "upload a sweep to W&B, with a workspace", _add_publish),
     "fit": Command("fit:fit", "fit slopes to curves that other tools logged", add_fit),
-    "check": Command("check:check", "check your own agent or env", _add_overrides),
+    "check": Command("check:check", "check your own agent, env or trial", _add_overrides),
 }
 
 

@@ -9,8 +9,8 @@ _ON_A_GPU = "device=cuda"
 
 
 def _check_gpu() -> int:
-    from rl_sweeps.measure.device_check import check_device  # It loads torch.
     from rl_sweeps.networks.backend import describe_gpu
+    from rl_sweeps.trials.device_check import check_device  # It loads torch.
 
     print(describe_gpu())
     status = 0

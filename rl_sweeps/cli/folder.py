@@ -44,23 +44,24 @@ def status(arguments: Namespace) -> int:
         )
     if status.damaged:
         console.print(f"{len(status.damaged)} of the pending runs are stored but damaged")
-    stale = {cell.id: cell for cell in cells if cell.stale and status.done.seeds(cell.id)}
-    for group in grouped(stale.values(), lambda cell: cell.stale):
+    stale = {cell.id: cell for cell in cells if cell.standing.stale and status.done.seeds(cell.id)}
+    for group in grouped(stale.values(), lambda cell: cell.standing.stale):
         runs = [status.inventory.runs(cell.id, status.done.seeds(cell.id)) for cell in group]
+        took = duration(sum(one.seconds.sum() for one in runs))
         console.print(
             f"stale: {sum(len(one.seeds) for one in runs)} of the finished runs, since "
-            f"{group[0].stale}. They took {duration(sum(one.seconds.sum() for one in runs))} of "
-            f"one core. If the edit was harmless: rl-sweeps accept {store.quoted}",
+            f"{group[0].standing.stale}. They took {took} of one core. "
+            f"If the edit was harmless: rl-sweeps accept {store.quoted}",
             style="yellow",
         )
-    for reason in dict.fromkeys(cell.unchecked for cell in cells if cell.unchecked):
+    for reason in filter(None, dict.fromkeys(cell.standing.unchecked for cell in cells)):
         console.print(f"not checked against today's code: {reason}", style="yellow")
     print_failures(console, cells, status.failed, tracebacks=False, folder=store.given)
     if store.in_use():
         console.print("A command is at work on this folder now.")
     elif status.pending or status.failed:
         on_cluster = any(plan.launcher["name"] == "slurm" for plan in project.plans.values())
-        here = " launcher=local" * (on_cluster and not commands.available())
+        here = " launcher=local" if on_cluster and not commands.available() else ""
         console.print(f"\nTo compute what is missing: rl-sweeps resume {store.quoted}{here}")
     return FAILED if status.failed else 0
 

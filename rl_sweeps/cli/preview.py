@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from rl_sweeps.analysis.lines import chosen_over, members_of, points_of
-from rl_sweeps.core.cell import SAMPLES, Cell
+from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.records import describe, grouped
 from rl_sweeps.launch.jobs import runs_of
 from rl_sweeps.report.wording import amount, duration
+from rl_sweeps.stats.lines import chosen_over, members_of, points_of
 
 if TYPE_CHECKING:
     from rl_sweeps.workflow.preview import Preview
@@ -18,23 +18,27 @@ _LONG_RUN_SECONDS = 3600
 
 
 def _line(cells: Sequence[Cell]) -> str:
-    first, last = cells[0], cells[-1]
-    seconds = sum(cell.cost.seconds_per_seed * len(cell.seeds) for cell in cells)
-    cost = f"{len(first.seeds)} seeds, about {duration(seconds)}"
+    first, last = cells[0].position, cells[-1].position
+    cost = f"{len(cells[0].seeds)} seeds"
+    if cells[0].packing.cost.is_known:
+        cost += f", about {duration(sum(_seconds(cell) * len(cell.seeds) for cell in cells))}"
     if first.is_rung:
         span = f"{amount(first.budget)} to {amount(last.budget)}"
         return f"{describe(first.labels)}: a ladder of {len(cells)} budgets from {span}; {cost}"
     if len(cells) > 1:
-        where = describe({k: v for k, v in first.labels.items() if k not in first.over})
-        members = f"{chosen_over(first)} among {len(cells)} members"
-        return f"{where} {first.budget_key}={first.budget}: {members}; {cost}"
-    schedule = " ".join(f"{k}={amount(v)}" for k, v in first.schedule.items())
+        where = first.but(labels={k: v for k, v in first.labels.items() if k not in first.over})
+        return f"{where.name}: {chosen_over(first)} among {len(cells)} members; {cost}"
+    schedule = " ".join(f"{k}={amount(v)}" for k, v in cells[0].claims.schedule.items())
     return f"{first.name}: {'; '.join(filter(None, [schedule, cost]))}"
+
+
+def _seconds(cell: Cell) -> float:
+    return cell.packing.cost.seconds_per_seed
 
 
 def print_cells(console: Console, cells: Sequence[Cell]) -> None:
     for point in points_of(cells):
-        for group in members_of(point) if point[0].is_rung else [point]:
+        for group in members_of(point) if point[0].position.is_rung else [point]:
             console.print(f"  {_line(group)}")
 
 
@@ -52,17 +56,13 @@ def _warnings(preview: "Preview") -> list[str]:
             f"{cases[0].change}. Computing them again takes about {duration(seconds)} of one core. "
             f"If the edit was harmless, this keeps them: rl-sweeps accept {preview.store.quoted}"
         )
-    if former := " ".join(f"{key}={value}" for key, value in preview.former_defaults.items()):
-        lines.append(f"the folder has runs under former defaults: to extend those, add {former}")
     waiting = {job.cell_id for job in preview.jobs}
     slow = [
-        c for c in plan.cells if c.id in waiting and c.cost.seconds_per_seed > _LONG_RUN_SECONDS
+        cell for cell in plan.cells if cell.id in waiting and _seconds(cell) > _LONG_RUN_SECONDS
     ]
-    for group in grouped(slow, lambda cell: cell.labels):
-        cell = max(group, key=lambda cell: cell.budget)
-        how = ", since it runs sample by sample" * (cell.budget_key == SAMPLES)
-        time = duration(cell.cost.seconds_per_seed)
-        lines.append(f"long: {cell.name} takes about {time} a seed on one core{how}")
+    for group in grouped(slow, lambda cell: cell.position.labels):
+        cell = max(group, key=_seconds)
+        lines.append(f"long: {cell.name} takes about {duration(_seconds(cell))} a seed on one core")
     return lines
 
 
@@ -75,6 +75,5 @@ def print_preview(console: Console, preview: "Preview") -> None:
         summary += f"{in_queue} in SLURM's queue, "
     summary += f"{len(runs_of(jobs))} to compute"
     if jobs:
-        seconds = sum(job.seconds for job in jobs)
-        summary += f" in {len(jobs)} jobs, about {duration(seconds)} of one core"
+        summary += f" in {len(jobs)} jobs, {preview.time}"
     console.print(summary)

@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING
 
 from rl_sweeps.cli.preview import print_cells, print_preview
 from rl_sweeps.cli.progress import print_failures
-from rl_sweeps.cli.terminal import plain_console, print_comparisons, print_findings, print_needed
+from rl_sweeps.cli.terminal import (
+    plain_console,
+    print_comparisons,
+    print_findings,
+    print_means,
+    print_needed,
+)
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.launch.jobs import Job
 from rl_sweeps.report.wording import disk
@@ -43,10 +49,11 @@ class Printer(Observer):
     def conclude(self, results: "Results", failures: Failures) -> None:
         if results.ladders:
             print_needed(self._out, results.ladders)
+        print_means(self._out, results.singles)
         print_findings(self._out, results.findings + results.joint_findings)
         print_comparisons(self._out, results.contests.values())
         print_failures(self._aside, results.cells, failures, True, results.folder)
-        counts = results.counts(results.cells)
+        counts = results.counts(results.blocks)
         pending = counts["pending"] + counts["failed"] - len(failures)
         text = f"\n{counts['done']} runs done, {len(failures)} failed, {pending} pending"
         if counts["damaged"]:

@@ -25,8 +25,7 @@ def print_failures(
             seeds = ",".join(str(seed) for _, seed in cell)
             files = dict.fromkeys(failures[key].log for key in cell)
             logs = ", ".join(str(folder / file) for file in files if file)
-            console.print(
-                f"  {names[cell[0][0]]}, seeds {seeds}" + (f" (log: {logs})" * bool(logs))
-            )
+            where = f" (log: {logs})" if logs else ""
+            console.print(f"  {names[cell[0][0]]}, seeds {seeds}{where}")
         if tracebacks and failure.traceback and index < _MOST_FAILURES_SHOWN:
             console.print(failure.traceback.rstrip())

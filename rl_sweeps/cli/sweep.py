@@ -10,6 +10,7 @@ from rl_sweeps.cli.main import FAILED, INTERRUPTED
 from rl_sweeps.cli.printer import Printer
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.planning.compose import CONFIG_NAME, Composer
+from rl_sweeps.planning.planner import Order
 from rl_sweeps.store.checkpoints import Stopped
 from rl_sweeps.workflow import sweep as workflow
 from rl_sweeps.workflow.configuration import first_config
@@ -18,7 +19,8 @@ from rl_sweeps.workflow.configuration import first_config
 def _show_config(arguments: Namespace) -> None:
     if arguments.cfg == "job":
         config, count = first_config(arguments.overrides, arguments.config_dir)
-        print(f"# the first of {count} configurations\n" * (count > 1), end="")
+        if count > 1:
+            print(f"# the first of {count} configurations")
         print(OmegaConf.to_yaml(config), end="")
         return
     composer = Composer(arguments.config_dir)
@@ -44,4 +46,5 @@ def sweep(arguments: Namespace) -> int:
     if arguments.cfg or arguments.shell_completion:
         _show_config(arguments)
         return 0
-    return exit_status(lambda: workflow.sweep(arguments.overrides, arguments.config_dir, Printer()))
+    order = Order.compose(arguments.overrides, arguments.config_dir)
+    return exit_status(lambda: workflow.sweep(order, Printer()))

@@ -62,6 +62,12 @@ class Checkpoint:
         self.complete = True
         """False if the run has state that no loop lists. It can then stop, but not be saved."""
 
+    def unsaved(self) -> "Checkpoint":
+        """For other work in this one's place, which can be stopped but starts over."""
+        other = Checkpoint(None, self._at_safe_point)
+        other.complete = False
+        return other
+
     def also_keep(self, *state: Any) -> None:
         """State of the run as a whole. Name it before any loop starts."""
         self._outer += state

@@ -8,6 +8,12 @@ class InputError(Exception):
     """Bad input, found before any work. Its message is all that the user sees."""
 
 
+OWN_TRIAL_HINT = (
+    "To measure anything else, such as an env whose optimal values are not known, write a subclass "
+    "of api.Trial and run it with trial=my_file.MyTrial"
+)
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is none of `choices`."""
     valid = sorted(choices)

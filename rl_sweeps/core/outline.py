@@ -1,16 +1,18 @@
-"""The form that an agent fills in before a run. Planning files its parts in the cell."""
+"""The form that an agent or a trial fills in before a run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from rl_sweeps.core.measures import Measure
 from rl_sweeps.theory.bound import Bound
 
 
 @dataclass(frozen=True)
 class Outline:
-    """An agent's account of a run. None of it changes a run's numbers or its identity."""
+    """An account of a run. None of it changes a run's numbers or its identity."""
 
-    measures: tuple[str, ...]
-    """The measures that get a slope."""
+    measures: Sequence[str | Measure] = ()
+    """Those that get a slope, the main one first. A name stands for its usual declaration."""
     schedule: dict[str, float] = field(default_factory=dict)
     """Values such as epsilon and width, which become columns of runs.csv."""
     bounds: tuple[Bound, ...] = ()

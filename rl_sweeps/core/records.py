@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 Label = str | int | float | bool | None
 Labels = dict[str, Label]
 Item = TypeVar("Item")
+SUBJECTS = ("agent", "env", "trial")
+"""The labels that say what was run."""
 OVER = "over"
 """The label that says what a series is the worst or best of, such as 'worst env.gap'."""
 SOURCE = "from"
@@ -18,11 +20,15 @@ SOURCE = "from"
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
+    def but(self, **changes: Any) -> Self:
+        """A copy with some fields replaced."""
+        return self.model_copy(update=changes)
+
 
 def describe(labels: Labels) -> str:
     """Such as 'dnn_vi on besov, env.alpha=2'."""
-    pair = " on ".join(str(labels[key]) for key in ("agent", "env") if labels.get(key) is not None)
-    named = {k: v for k, v in labels.items() if k not in ("agent", "env", OVER) and v is not None}
+    pair = " on ".join(str(labels[key]) for key in SUBJECTS if labels.get(key) is not None)
+    named = {k: v for k, v in labels.items() if k not in (*SUBJECTS, OVER) and v is not None}
     swept = (f"{key}={value}" for key, value in named.items())
     return ", ".join(filter(None, [pair, *swept, str(labels.get(OVER) or "")]))
 

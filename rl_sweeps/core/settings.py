@@ -75,7 +75,7 @@ class Settings(BaseModel):
         if "__init__" in vars(cls):
             raise InputError(
                 f"{cls.__name__} must not define __init__: its settings are annotated attributes, "
-                "and an agent sets up its state in reset(), start() or learn()"
+                "and its state is set up in reset(), start(), learn() or run()"
             )
         super().__init_subclass__(**options)
 
@@ -96,16 +96,33 @@ class Settings(BaseModel):
                 ) from None
             valid = _valid_values(cls.model_json_schema()["properties"][name])
             given = f"={values[name]} is not valid" if name in values else " is not set"
+            if isinstance(text := values.get(name), str) and "," in text:
+                valid += f". To sweep values from a file or from Python, list them: [{text}]"
             raise InputError(f"{prefix}{name}{given}: it must be {valid}") from None
 
 
 class Component(Settings):
-    """An agent, env or architecture: settings together with the code that acts on them."""
+    """An agent, env, architecture or trial: settings, and the code that acts on them."""
 
     numbers_version: ClassVar[int] = 1
     """A packaged class raises it whenever its results change, which makes their runs stale."""
     added_settings: ClassVar[dict[str, Any]] = {}
     """Keys that a packaged class gained later, each with the value that acts as before."""
+
+    @property
+    def keeps_state(self) -> bool:
+        """If so, each run works on a copy, and may set any attributes on it."""
+        return False
+
+    @property
+    def has_own_measures(self) -> bool:
+        return callable(getattr(type(self), "measures", None))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        (object if self.keeps_state else BaseModel).__setattr__(self, name, value)
+
+    def for_a_run(self) -> Self:
+        return self.model_copy(deep=True) if self.keeps_state else self
 
     @classmethod
     @cache

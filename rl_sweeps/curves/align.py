@@ -28,10 +28,9 @@ class Aligned:
     labels: Labels
     x: Floats
     by_seed: Floats  # [seeds, points]
-    stuck: Floats
-    """What a stuck seed would lose at each point, where the table says."""
     notes: list[str]
-    flaws: list[str]
+    one_run: str
+    """What a figure calls a single curve."""
 
 
 def _log_spaced(x: Floats) -> Floats:
@@ -71,10 +70,13 @@ def shifted(
 ) -> Sequence[Track]:
     """A count that starts at 0 would bend the slope, most of all at small x."""
     if shift is not None:
-        notes += [f"{shift:g} is added to every x"] * bool(shift)
-        return [Track(track.x + shift, track.y) for track in tracks] if shift else tracks
+        if not shift:
+            return tracks
+        notes.append(f"{shift:g} is added to every x")
+        return [Track(track.x + shift, track.y) for track in tracks]
     if not _counted_from_one(tracks, from_zero, y):
-        notes += ["x is taken as it stands (if 0 is the first episode, give --shift 1)"] * from_zero
+        if from_zero:
+            notes.append("x is taken as it stands (if 0 is the first episode, give --shift 1)")
         return tracks
     notes.append("x counts from 0, so 1 is added to it (--shift 0 keeps it)")
     # Where 0 is followed by 1000, it is not known how much came before that first row.
@@ -89,7 +91,8 @@ def at_positive_x(tracks: Sequence[Track], notes: list[str]) -> list[Track]:
     kept = [Track(t.x[n:], t.y[n:]) for t, n in zip(tracks, starts, strict=True) if n < len(t.x)]
     if not kept:
         raise InputError("no row has both a positive x and a y")
-    notes += [f"{len(tracks) - len(kept)} seed(s) have nothing else"] * (len(kept) < len(tracks))
+    if len(kept) < len(tracks):
+        notes.append(f"{len(tracks) - len(kept)} seed(s) have nothing else")
     return kept
 
 

@@ -15,19 +15,19 @@ def _abbreviates(given: str, name: str) -> bool:
 
 def scale_column(sheet: Sheet, query: Query) -> str | None:
     """None where x is the row's number."""
-    about = sheet.about
+    hints = sheet.hints
     if query.x == ROW and not sheet.find(ROW):
         return None
     if query.x:
-        is_own = about.x and _abbreviates(query.x, about.x) and not sheet.find(query.x)
-        return about.x if is_own else sheet.column(query.x, "--x")
-    if about.rows == "episodes" and (query.optimal is not None or not about.x):
+        is_own = hints.x and _abbreviates(query.x, hints.x) and not sheet.find(query.x)
+        return hints.x if is_own else sheet.column(query.x, "--x")
+    if hints.rows == "episodes" and (query.optimal is not None or not hints.x):
         return None
-    if query.optimal is not None and about.rows is None:
+    if query.optimal is not None and hints.rows is None:
         runs = exported(sheet)
         counter = counter_among(name for name in sheet.names if name not in runs)
-        return sheet.find(counter) if counter else about.x
-    if (found := about.x or sheet.find("Step")) is None:
+        return sheet.find(counter) if counter else hints.x
+    if (found := hints.x or sheet.find("Step")) is None:
         raise sheet.error(f"name the scale with --x. {choices(sheet.names)}")
     return found
 
@@ -69,7 +69,7 @@ def _matching_columns(sheet: Sheet, pattern: str, x: str | None) -> tuple[str, d
 
 def measure_columns(sheet: Sheet, query: Query, x: str | None) -> tuple[str, dict[str, str]]:
     """The measure's name, and its columns. Each has its run's name, unless there is only one."""
-    own = sheet.about.y
+    own = sheet.hints.y
     found = sheet.find(query.y or own or query.y_or_default)
     if own and not found and _abbreviates(query.y or "", own):
         found = own

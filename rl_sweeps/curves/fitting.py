@@ -1,92 +1,72 @@
-"""From sheets to findings, by the same slopes and verdicts as a sweep's."""
+"""Hands sheets to the judge, which gives them the slopes and verdicts of a sweep."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from rl_sweeps.analysis.finding import UNJUDGED, Finding, judge
-from rl_sweeps.analysis.quantiles import quantile_name, quantile_points, too_few_seeds
-from rl_sweeps.analysis.readings import unseen_share
-from rl_sweeps.analysis.slopes import Points
-from rl_sweeps.core.arrays import Floats
+from rl_sweeps.core.claims import Claims
+from rl_sweeps.core.measures import PACKAGED_MEASURES, REGRET, Measure
+from rl_sweeps.core.position import Position
 from rl_sweeps.curves.align import Aligned
 from rl_sweeps.curves.logs import align_logs
-from rl_sweeps.curves.own_runs import align_runs, is_own
+from rl_sweeps.curves.own_runs import lines_of_runs
 from rl_sweeps.curves.query import Query
+from rl_sweeps.curves.runs_table import is_own
 from rl_sweeps.curves.sheet import Sheet
 from rl_sweeps.curves.words import may_be_time, plain
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.lines import Line
+from rl_sweeps.stats.series import series_of
+from rl_sweeps.stats.table import Block
 from rl_sweeps.theory.bound import Bound
 
-_OWN_MEASURES = ("regret_greedy", "regret_explore", "td_error", "samples_needed")
+# For curves of unknown scale.
+_ROUNDING = 1e-13
 
 
-class Theory(NamedTuple):
-    """What a group is judged against."""
-
-    bound: Bound | None
-    notes: Sequence[str] = ()
-    flaws: Sequence[str] = ()
-    forced_exponent: float = -math.inf
-
-
-Informant = Callable[[Aligned, str, str, Bound | None], Theory]
-"""Takes a group, its x and y, and the bound that the query gives."""
-
-
-def _as_asked(group: Aligned, x: str, y: str, bound: Bound | None) -> Theory:
-    return Theory(bound)
+def _declared(y: str, x: str) -> Measure:
+    """Another tool's column declares nothing, so its name has to say what it is."""
+    usual = REGRET if "regret" in plain(y) else Measure(y)
+    like = PACKAGED_MEASURES.get(plain(y).replace(" ", "_"), usual)
+    return replace(
+        like,
+        name=y,
+        words="",
+        linear_in=x if like.linear_in and may_be_time(x) else "",
+        rounding=_ROUNDING,
+        crossing_of="",
+        censored_unless="",
+    )
 
 
-def _judged_as(y: str, theory: float | None) -> str:
-    """Anything that is called regret, or is to grow sublinearly, can get the verdict `linear`."""
-    if (own := plain(y).replace(" ", "_")) in _OWN_MEASURES:
-        return own
-    return "regret" if "regret" in plain(y) or 0 < (theory or 0) < 1 else y
+def _line(group: Aligned, x: str, measure: Measure, quantile: float | None) -> Line[Block]:
+    claims = Claims(measures=(measure,), notes=(*group.notes,), one_run=group.one_run)
+    at = Position(labels=group.labels, axes={x: x}, quantile=quantile)
+    seeds = np.arange(len(group.by_seed))
+    blocks = (
+        Block(at.but(coordinates={x: value}), claims, seeds, seeds, {measure.name: values})
+        for value, values in zip(group.x.tolist(), group.by_seed.T, strict=True)
+    )
+    return Line(x, [[block] for block in blocks])
 
 
-def _finding(group: Aligned, x: str, y: str, theory: Theory, quantile: float | None) -> Finding:
-    bound, notes, flaws = theory.bound, [*group.notes, *theory.notes], [*group.flaws, *theory.flaws]
-    judged_as, seeds = _judged_as(y, bound.exponent if bound else None), len(group.by_seed)
-    if quantile:
-        points = quantile_points(group.x, group.by_seed, quantile)
-        flaws, y = flaws + too_few_seeds(seeds, quantile), quantile_name(y, quantile)
-    else:
-        unseen = unseen_share(judged_as, seeds) * group.stuck
-        points = Points.from_seeds(group.x, group.by_seed)
-        points = replace(points, unseen=(unseen,) * bool(unseen.any()))
-    judged_in = x.removeprefix("env.")
-    if not may_be_time(x) and judged_as.startswith("regret") and judged_as != UNJUDGED:
-        judged_as = f"mean {judged_as}"
-    known = group.labels, judged_in, judged_as, points, bound, notes, flaws, group.by_seed
-    finding = judge(*known, forced_exponent=theory.forced_exponent)
-    return replace(finding, x=x, y=y)
+def _findings(line: Line[Block], y: str, query: Query) -> list[Finding]:
+    """Its parts are judged with it, since they bear on its verdict."""
+    claims = line.items[0].claims
+    measures = [claims.measure(y), *(part for part in claims.measures if part.part_of == y)]
+    typed = None if query.theory is None else Bound(line.x, y, query.theory, query.log_power)
+    return [f for f in series_of(line, measures, typed).findings if f.measure.name == y]
 
 
-def fit_sheets(
-    sheets: Sequence[Sheet], query: Query, informant: Informant = _as_asked
-) -> tuple[list[Finding], list[str]]:
+def fit_sheets(sheets: Sequence[Sheet], query: Query) -> tuple[list[Finding], list[str]]:
     """A finding for each group, and the names of the groups that have no data."""
-
-    def quantiles(by_seed: Floats) -> Floats:
-        return quantile_points(np.ones(by_seed.shape[1]), by_seed, query.quantile or 0.5).y
-
     if all(map(is_own, sheets)):
-        x, y, groups, empty = align_runs(sheets, query, lambda by_seed: by_seed.mean(axis=0))
-        # A quantile may be worst on another member than the mean is.
-        tails = (
-            align_runs(sheets, query, quantiles)[2] if query.quantile and query.worst else groups
-        )
+        y, lines, empty = lines_of_runs(sheets, query)
     else:
         x, y, groups, empty = align_logs(sheets, query)
-        tails = groups
-    findings = []
-    asked = None if query.theory is None else Bound(x, y, query.theory, query.log_power)
-    for group, tail in zip(groups, tails, strict=True):
-        theory = informant(group, x, y, asked)
-        findings.append(_finding(group, x, y, theory, None))
-        if query.quantile:
-            findings.append(_finding(tail, x, y, theory, query.quantile))
+        lines = [_line(group, x, _declared(y, x), query.quantile) for group in groups]
+    findings = [finding for line in lines for finding in _findings(line, y, query)]
+    if not any(finding.points.seeds for finding in findings):
+        raise sheets[0].error(f"no seed has a value at every {query.x}, so there is nothing to fit")
     return findings, empty

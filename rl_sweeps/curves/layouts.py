@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rl_sweeps.core.arrays import Floats, Ints
-from rl_sweeps.core.cell import STUCK_REGRET
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import Label, Labels
 from rl_sweeps.curves import tools
@@ -17,7 +16,7 @@ from rl_sweeps.curves.query import BLOCK, FILE, FOLDER, RUN, Query
 from rl_sweeps.curves.sheet import Rows, Sheet, as_label, spelling
 from rl_sweeps.curves.words import choices, plain
 
-GROUP_MEAN = (
+_GROUP_MEAN = (
     "each column is W&B's mean of a group, which hides the spread between its seeds: export the "
     "runs ungrouped to get an interval"
 )
@@ -40,7 +39,7 @@ class Curve:
     """Whether something within the file tells it from other seeds."""
     settings: Labels
     """The other columns that never change along it."""
-    stuck: Floats | None
+    is_group_mean: bool
     notes: tuple[str, ...]
 
     def place(self, index: int) -> str:
@@ -64,7 +63,7 @@ def _together(rows: Ints) -> Rows:
 def _split(sheet: Sheet, keys: Sequence[str]) -> list[tuple[Labels, Rows]]:
     """Each combination of values, with its rows."""
     if not keys:
-        return [({}, slice(0, len(sheet.cells)))] * bool(len(sheet.cells))
+        return [({}, slice(0, len(sheet.cells)))] if len(sheet.cells) else []
     found: dict[tuple[Label, ...], list[Ints]] = defaultdict(list)
     for start in range(0, len(sheet.cells), _ROWS_AT_ONCE):
         cells = sheet.cells[list(keys)].iloc[start : start + _ROWS_AT_ONCE]
@@ -90,14 +89,14 @@ def _blocks(rows: Rows, x: Floats) -> Sequence[Rows]:
 
 def _file_labels(sheet: Sheet, query: Query, groups: Labels) -> Labels:
     """What --by asks for that is no column. `run` needs all the names, so it is filled in later."""
-    known: Labels = {name: as_label(value) for name, value in sheet.about.settings.items()}
+    known: Labels = {name: as_label(value) for name, value in sheet.hints.settings.items()}
     known |= {FILE: str(sheet.path), FOLDER: str(sheet.path.parent), RUN: None}
-    known |= sheet.about.group | groups
+    known |= sheet.hints.group | groups
     spelt = {plain(name): name for name in known}
     asked = [name for name in query.by if not sheet.find(name)]
     if unknown := [name for name in asked if plain(name) not in spelt]:
         raise sheet.error(f"--by {unknown[0]} is no column. {choices([*sheet.names, *known])}")
-    own = {} if query.pool else sheet.about.group | groups
+    own = {} if query.pool else sheet.hints.group | groups
     return {spelt[plain(name)]: known[spelt[plain(name)]] for name in asked} | own
 
 
@@ -112,22 +111,24 @@ def _seed_source(sheet: Sheet, query: Query, is_wide: bool) -> str | None:
     if is_wide:
         return None
     nested = [name for name in sheet.names if name.lower().endswith((".seed", "/seed"))]
-    return sheet.about.seed or sheet.find("seed") or (nested[0] if len(nested) == 1 else None)
+    return sheet.hints.seed or sheet.find("seed") or (nested[0] if len(nested) == 1 else None)
 
 
-def _of_column(sheet: Sheet, column: str, run: str, query: Query) -> tuple[Labels, tuple[str, ...]]:
-    """The labels and notes that hold in all of its rows."""
+def _of_column(
+    sheet: Sheet, column: str, run: str, query: Query
+) -> tuple[Labels, tuple[str, ...], bool]:
+    """The labels and notes that hold in all of its rows, and whether it is a mean of seeds."""
     group = tools.group_of(run) if column != run else {}
-    is_averaged, notes = tools.is_averaged(sheet, column), list(sheet.about.notes)
+    is_averaged, notes = tools.is_averaged(sheet, column), list(sheet.hints.notes)
     if is_averaged and query.optimal is not None and not group:
         raise sheet.error("its values are means of several rows or runs, so --optimal is refused")
     seeds = [key for key in group if key.lower().endswith("seed")]
-    if group and not (seeds or query.pool):
-        notes.append(GROUP_MEAN)
+    if is_group_mean := bool(group) and not (seeds or query.pool):
+        notes.append(_GROUP_MEAN)
     elif is_averaged:
         notes.append("W&B averaged some values over rows or runs, since their MIN and MAX differ")
     group = {key: value for key, value in group.items() if key not in seeds}
-    return _file_labels(sheet, query, group), tuple(notes)
+    return _file_labels(sheet, query, group), tuple(notes), is_group_mean
 
 
 def _seed_name(sheet: Sheet, source: str | None, values: Labels, index: int) -> str:
@@ -135,7 +136,7 @@ def _seed_name(sheet: Sheet, source: str | None, values: Labels, index: int) -> 
     if source is None or (source != BLOCK and source not in values):
         return str(sheet.path.parent if source == FOLDER else sheet.path)
     value = values.get(source, index)
-    if source in (BLOCK, sheet.about.seed):
+    if source in (BLOCK, sheet.hints.seed):
         return f"{value} of {sheet.path}"
     return "" if value is None else str(spelling(value))
 
@@ -145,11 +146,11 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
     x_name = scale_column(sheet, query)
     y_name, columns = measure_columns(sheet, query, x_name)
     seed = _seed_source(sheet, query, is_wide=any(columns.values()))
-    asked = (*(name for name in sheet.about.by if name != seed), *query.by)
+    asked = (*(name for name in sheet.hints.by if name != seed), *query.by)
     by = {found: name for name in asked if (found := sheet.find(name))}
     keys = list(dict.fromkeys([*by, seed] if seed and seed in sheet.names else by))
-    parts, stuck = _split(sheet, keys), sheet.find(STUCK_REGRET)
-    numbers = sheet.numbers([*columns, *filter(None, [x_name, stuck])], query.decimal)
+    parts = _split(sheet, keys)
+    numbers = sheet.numbers([*columns, *filter(None, [x_name])], query.decimal)
     x = numbers[x_name] if x_name else None
     if seed == BLOCK and BLOCK not in keys:
         if x is None:
@@ -161,7 +162,7 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
     settings = {} if query.pool else find_settings(sheet, used, [rows for _, rows in parts], x)
     curves = []
     for column, run in columns.items():
-        shared, notes = _of_column(sheet, column, run, query)
+        shared, notes, is_group_mean = _of_column(sheet, column, run, query)
         for index, (values, rows) in enumerate(parts):
             y = numbers[column][rows]
             y = y if y.dtype.kind == "f" else y.astype(float)
@@ -175,7 +176,7 @@ def find_curves(sheet: Sheet, query: Query) -> Curves:
                 run=run,
                 shares_file=bool(run) or seed in (*keys, BLOCK),
                 settings={name: each[index] for name, each in settings.items()},
-                stuck=numbers[stuck][rows] if stuck else None,
+                is_group_mean=is_group_mean,
                 notes=notes,
             )
             if curve.seed:

@@ -68,7 +68,7 @@ class _Seed:
 
 
 def _is_evaluation(curve: Curve) -> bool:
-    return curve.sheet.about.rows == "evaluations"
+    return curve.sheet.hints.rows == "evaluations"
 
 
 def _tracks(
@@ -103,15 +103,6 @@ def _has_points(curve: Curve) -> bool:
     return not (np.isnan(curve.x) | np.isnan(curve.y)).all()
 
 
-def _stuck(curves: Sequence[Curve], grid: Floats) -> Floats:
-    most = np.zeros(len(grid))
-    for curve in curves:
-        if curve.stuck is not None:
-            places = grid.searchsorted(curve.x).clip(max=len(grid) - 1)
-            np.fmax.at(most, places, np.where(grid[places] == curve.x, curve.stuck, 0))
-    return most
-
-
 def _aligned(
     labels: Labels, curves: Sequence[Curve], found: Curves, query: Query, pooling: Pooling
 ) -> Aligned:
@@ -133,7 +124,8 @@ def _aligned(
     tracks = align.at_positive_x(_tracks(seeds, found, query, notes), notes)
     grid, by_seed = align.on_common_grid(tracks, *query.span, notes)
     grid, by_seed = align.without_leading_zeros(grid, by_seed, notes)
-    return Aligned(labels, grid, by_seed, _stuck(curves, grid), notes, [])
+    one_run = "a W&B group" if any(curve.is_group_mean for curve in curves) else "one seed"
+    return Aligned(labels, grid, by_seed, notes, one_run)
 
 
 def _groups(curves: Sequence[Curve]) -> Iterator[tuple[Labels, list[Curve]]]:

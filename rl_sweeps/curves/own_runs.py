@@ -1,247 +1,268 @@
-"""A sweep's own runs.csv, by the sweep's own rules, along any of its columns."""
+"""Puts a table of our own runs on the judge's lines.
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+Its columns say what was run, and its claims say the rest, so it gets the findings of its sweep.
+In a table without claims, the columns have to do.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from rl_sweeps.analysis.finding import SURVIVORS
-from rl_sweeps.core.arrays import Floats
-from rl_sweeps.core.cell import EPISODES, EPISODES_TO_SOLVE, SAMPLES, SOLVED, STUCK_REGRET
+from rl_sweeps.core.claims import Carried
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.records import OVER, Labels, describe
-from rl_sweeps.curves.align import Aligned
-from rl_sweeps.curves.query import FILE, FOLDER, Query
-from rl_sweeps.curves.sheet import Sheet, spelling
+from rl_sweeps.core.keys import BUDGET_KEYS, EPISODES, SAMPLES, TRIAL
+from rl_sweeps.core.measures import FORCED_REGRET, PACKAGED_MEASURES
+from rl_sweeps.core.position import Choice, Position, Tie
+from rl_sweeps.core.records import SUBJECTS, Label, Labels, describe, grouped
+from rl_sweeps.core.scales import scale_of_key
+from rl_sweeps.curves.query import Query
+from rl_sweeps.curves.runs_table import CellRows, joined, read_cells, swept
+from rl_sweeps.curves.sheet import Sheet
 from rl_sweeps.curves.words import choices, listed, plain
+from rl_sweeps.stats.lines import Line, lines_along, points_of
+from rl_sweeps.stats.table import Block
 
-Statistic = Callable[[Floats], Floats]
-"""From [seeds, points] to [points]."""
-
-_MARKS = ("agent", "env", "seed", "status", "seconds")
-_BUDGETS = (EPISODES, SAMPLES)
-_ORACLE_MEASURES = ("error", "policy_gap")
-# The table's own columns, beside those of its keys. No column of a sweep has a space in its name.
-_X, _Y, _GOAL, _SEED, _UNIT = (f"the {role}" for role in ("x", "y", "goal", "seed", "unit"))
-_STUCK, _FAILED, _STALE, _UNSOLVED = (
-    f"is {mark}" for mark in ("stuck", "failed", "stale", "unsolved")
-)
+_LOST = "its claims are left out: they stood on the first row of each cell, and some are gone"
+_ROUNDING = 1e-13
 
 
-def is_own(sheet: Sheet) -> bool:
-    return set(_MARKS) <= set(map(plain, sheet.names))
+def _count(rows: Sequence[Labels], keys: Collection[str]) -> int:
+    return len({tuple(row.get(key) for key in keys) for row in rows})
 
 
-def _keys(sheet: Sheet) -> list[str]:
-    """The columns that say what was run."""
-    names = list(map(plain, sheet.names))
-    swept = sheet.names[names.index("status") + 1 : names.index("seconds")]
-    settings = [
-        name for name in sheet.names if name.startswith(("agent.", "env.", "architecture."))
-    ]
-    wanted = ["agent", "env", *swept, *settings, *_BUDGETS]
-    return list(dict.fromkeys(filter(None, map(sheet.find, wanted))))
+def _label_keys(cells: Sequence[CellRows], given: Collection[str]) -> list[str]:
+    """The `given` ones, and any other setting that tells the runs of one agent and env apart."""
+    every = list(dict.fromkeys(key for cell in cells for key in cell.keys))
+    keys = [key for key in every if key in given]
+    tied = {key for cell in cells for c in cell.carried for at in c.positions for key in at.ties}
+    rows = [cell.keys for cell in cells]
+    for key in (key for key in every if key not in (*given, *tied, EPISODES, SAMPLES)):
+        if _count(rows, [*keys, key]) > _count(rows, keys):
+            keys.append(key)
+    return [key for key in every if key in keys and key not in (EPISODES, SAMPLES)]
 
 
-def _values(sheet: Sheet, name: str) -> pd.Categorical:
-    """A blank is the empty string, so that no grouping drops it."""
-    codes, labels = sheet.labels(name)
-    first = {spelling(one): "" if one is None else one for one in reversed(labels)}
-    merged, values = pd.factorize(pd.Series([first[spelling(v)] for v in labels], dtype=object))
-    return pd.Categorical.from_codes(merged[codes], values)
+def _guessed(cell: CellRows, earlier: Carried) -> Carried:
+    """What the columns tell. `earlier` holds the claims of a release that stored fewer."""
+    known = {name: np.nanmax(v) for name, v in cell.values.items() if not np.isnan(v).all()}
+    measures = [measure for name, measure in PACKAGED_MEASURES.items() if name in known]
+    key = next((key for key in (EPISODES, SAMPLES) if cell.keys.get(key)), "")
+    return earlier.but(
+        measures=tuple(measures[:1]),
+        rounding=dict.fromkeys(known, _ROUNDING),
+        stuck_regret=known.get("stuck_regret", 0.0),
+        forced_share=known.get("epsilon", 0.0) if known.get(FORCED_REGRET.name) else 0.0,
+        positions=(Position(budget_key=key),),
+    )
 
 
-def _table(sheet: Sheet, query: Query) -> tuple[pd.DataFrame, list[str]]:
-    """And its keys, less those of x and of the seed."""
-    if not (query.x and query.y):
-        raise sheet.error(
-            f"name the scale with --x and the measure with --y. {choices(sheet.names)}"
+def _over(at: Position, labels: Labels, query: Query) -> dict[str, Choice]:
+    """The sweep's own worst and best cases, as far as the query leaves them."""
+    apart = {query.x, *query.by}
+    over = {k: choice for k, choice in at.over.items() if k in labels and k not in apart}
+    for how, key in [*(("worst", k) for k in query.worst), *(("best", k) for k in query.best)]:
+        if labels.get(key) is not None:
+            new = Choice(how=how, ordered=not key.endswith(("instance", "seed")))
+            over[key] = over[key].but(how=how) if key in over else new
+    return over
+
+
+def _position(at: Position, cell: CellRows, labels: Labels, query: Query) -> Position:
+    """Where a column is a scale itself, it has the last word, since it may have been edited."""
+    assert query.x
+    axes, coordinates, changes = dict(at.axes), dict(at.coordinates), dict[str, Any]()
+    if isinstance(budget := cell.keys.get(at.budget_key), int | float) and budget != at.budget:
+        coordinates[at.budget_key], changes = budget, {"budget": budget, "asked": 0}
+    if at.is_rung and query.y in cell.values:  # Each rung then stands by itself.
+        axes, changes = {}, changes | {"accuracy": None}
+    if at.budget_key and changes.get("accuracy", at.accuracy) is None:
+        axes[at.budget_key] = at.budget_key
+    if isinstance(value := cell.keys.get(query.x), int | float):
+        scale = axes.setdefault(query.x, query.x if at.coordinates else scale_of_key(query.x))
+        if scale in (query.x, scale_of_key(query.x)):
+            coordinates[scale] = value
+    over, quantile = _over(at, labels, query), query.quantile
+    known = {"labels": labels, "axes": axes, "coordinates": coordinates, "over": over}
+    return at.but(**known, **changes, quantile=quantile)
+
+
+def _blocks(cell: CellRows, carried: Carried, keys: Sequence[str], query: Query) -> Iterator[Block]:
+    assert query.y
+    labels = {key: cell.keys.get(key) for key in keys}
+    pairs, repeats = np.unique([cell.units, cell.seeds], axis=1, return_counts=True)
+    if repeats.max() > 1:
+        raise InputError(
+            f"seed {pairs[1, repeats.argmax()]} has a second value at {describe(cell.keys)}. Tell "
+            "the runs apart with --by, which also takes 'file'"
         )
-    x, y = sheet.column(query.x, "--x"), sheet.column(query.y, "--y")
-    unit, seed = sheet.column(query.seed or "seed", "--seed"), sheet.column("seed", "")
-    if x in (y, unit):
-        raise sheet.error(f"'{x}' cannot be both --x and {'--y' if x == y else '--seed'}")
-    # One best setting serves all measures: greedy regret alone would be best at epsilon = 1.
-    goal = sheet.find("error" if y in _ORACLE_MEASURES else "regret") if query.best else y
-    roles = {_X: x, _Y: y, _GOAL: goal or y, _STUCK: sheet.find(STUCK_REGRET)}
-    roles[_UNSOLVED] = sheet.find(SOLVED) if y == EPISODES_TO_SOLVE else None
-    numbers = sheet.numbers(list(filter(None, roles.values())), query.decimal)
-    table = pd.DataFrame({role: numbers[name] if name else np.nan for role, name in roles.items()})
-    stale = sheet.find("stale")
-    table[_STALE] = sheet.cells[stale].notna().to_numpy() if stale else False
-    status = _values(sheet, sheet.column("status", ""))
-    table[_FAILED] = status.isin([one for one in status.categories if plain(str(one)) == "failed"])
-    table[_UNSOLVED] = table[_UNSOLVED] == 0
-    table[_SEED], table[_UNIT] = _values(sheet, seed), _values(sheet, unit)
-    of_path = {FILE: str(sheet.path), FOLDER: str(sheet.path.parent)}
-    asked = [sheet.column(name, "--by") for name in query.by if name not in of_path]
-    keys = [key for key in dict.fromkeys([*_keys(sheet), *asked]) if key not in (x, unit)]
-    named = {key.lower() if key.lower() in _MARKS else key: _values(sheet, key) for key in keys}
-    named |= {name: of_path[name] for name in query.by if name in of_path}
-    return table.assign(**named), list(named)
+    units, index, sizes = np.unique(cell.units, return_inverse=True, return_counts=True)
+    is_done = cell.is_done
+    if not carried.positions[0].coordinates and query.y in cell.values:
+        is_done = is_done & ~np.isnan(cell.values[query.y])
+    done = np.bincount(index, is_done) == sizes
+    means = {name: (np.bincount(index, v) / sizes)[done] for name, v in cell.values.items()}
+    if sizes.max() > 1:
+        note = "each value of --seed counts as one seed, with the mean of its runs"
+        stuck = max(one.stuck_regret for one in [carried, *cell.carried])
+        carried = carried.but(notes=(*carried.notes, note), stuck_regret=stuck)
+    positions = (_position(at, cell, labels, query) for at in carried.positions)
+    for at, *_ in grouped(positions, lambda at: (at.key, at.ties)):
+        kept = [m for m in carried.measures if at.is_rung or m.name in means]
+        claims = carried.but(measures=(*kept, carried.measure(query.y)))
+        values = {name: v for name, v in means.items() if not np.isnan(v).all()}
+        yield Block(at, claims, units, units[done], values, cell.has_failures, cell.standing)
 
 
-def _by(table: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[Labels, pd.DataFrame]]:
-    for values, rows in table.groupby(list(keys), sort=False, observed=True):
-        pairs = zip(keys, values, strict=True)
-        yield {k: None if v == "" else np.asarray(v).item() for k, v in pairs}, rows
+def _have_positions(cells: Sequence[CellRows]) -> bool:
+    return all(cell.carried and cell.carried[-1].positions for cell in cells)
 
 
-def _untied(cells: pd.DataFrame, keys: Sequence[str], given: Collection[str]) -> list[str]:
-    """Less those that move with x, as T does with --x epsilon, or a key that is tied to T."""
-
-    def moves(key: str) -> bool:
-        return count([_X, key]) == count([key]) == count([_X]) > 1
-
-    def count(free: Sequence[str]) -> int:
-        return len(cells.drop_duplicates(list(free)))
-
-    free = [key for key in keys if key in given or not moves(key)]
-    if count(free) < count([*free, _X]):
-        return free
-    # Every line would be a single point, so x may follow from several keys together.
-    others = {key: [other for other in free if other != key] for key in free if key not in given}
-    able = [key for key, rest in others.items() if count(rest) < count([*rest, _X]) == count(free)]
-    first = min(able, key=lambda key: (key not in _BUDGETS, count(others[key])), default=None)
-    return others[first] if first else free
+def _blocks_of_subject(
+    cells: Sequence[CellRows], keys: Sequence[str], query: Query
+) -> Iterator[Block]:
+    """They go by their claims only if all have them."""
+    is_whole = _have_positions(cells)
+    is_lost = any(cell.carried for cell in cells) and not all(cell.carried for cell in cells)
+    for cell in cells:
+        if is_whole:
+            places = [at for carried in cell.carried for at in carried.positions]
+            carried = cell.carried[-1].but(positions=tuple(places))
+        else:
+            earlier = Carried(notes=(_LOST,)) if is_lost else [Carried(), *cell.carried][-1]
+            carried = _guessed(cell, earlier)
+        yield from _blocks(cell, carried, keys, query)
 
 
-def _free_keys(cells: pd.DataFrame, keys: Sequence[str], query: Query) -> list[str]:
-    """Those that tell lines, or their members, apart."""
-    given = {"agent", "env", *query.by, *query.worst, *query.best}
-    free = _untied(cells, keys, given)
-    for key in (key for key in free if key not in (*given, *_BUDGETS)):
-        grids = [frozenset(r[key]) for _, r in cells.groupby(_X)]
+def _moving_with(x: str, rows: Sequence[Labels], given: Collection[str]) -> list[str]:
+    """The keys that have to be tied to x for there to be any line, as T with --x epsilon."""
+    keys = [key for key in rows[0] if key != x]
+    one_to_one = [
+        key
+        for key in keys
+        if key not in given
+        and _count(rows, [x, key]) == _count(rows, [key]) == _count(rows, [x]) > 1
+    ]
+    free = [key for key in keys if key not in one_to_one]
+    if _count(rows, free) < _count(rows, [*free, x]):
+        return one_to_one
+    # x may follow from several keys together.
+    rest = {key: [other for other in free if other != key] for key in free if key not in given}
+    able = [
+        k for k in rest if _count(rows, rest[k]) < _count(rows, [*rest[k], x]) == _count(rows, free)
+    ]
+    able.sort(key=lambda key: (key not in BUDGET_KEYS, _count(rows, rest[key])))
+    return one_to_one + able[:1]
+
+
+def _row(block: Block) -> Labels:
+    at = block.position
+    return at.labels | ({at.budget_key: at.budget} if at.budget_key else {})
+
+
+def _refuse_families(blocks: Sequence[Block], x: str, given: Collection[str]) -> None:
+    by_x = grouped(map(_row, blocks), lambda row: row.get(x))
+    for key in (key for key in blocks[0].position.labels if key not in given):
+        grids = [frozenset(row[key] for row in rows) for rows in by_x]
         if len(set(grids)) > 1 and min(map(len, grids)) > 1:
             raise InputError(
-                f"{key} has other values at each {query.x}, as in a worst-case sweep. Take the "
-                f"largest mean at each {query.x} with --worst {key}, the smallest with --best "
-                f"{key}, or fit each value with --by {key}"
-            )
-    return free
-
-
-def _by_unit(
-    rows: pd.DataFrame, members: Sequence[str], notes: list[str]
-) -> dict[str, pd.DataFrame]:
-    """The measure and the goal, each [units, points and members].
-
-    A seed counts only if it finished everywhere. Another --seed averages the seeds within each.
-    """
-    cells, runs = [_X, *members], [_UNIT, _SEED]
-    # A point that lacks a member has no worst case.
-    values = rows.groupby(cells, observed=True)[_Y].transform("count")
-    rows = rows[values.groupby(rows[_X]).transform("min") > 0]
-    if rows.empty:
-        raise InputError("no point has a value for each of its members")
-    if (repeated := rows.duplicated([*runs, *cells])).any():
-        row = rows[repeated].iloc[0]
-        raise InputError(
-            f"seed {row[_SEED]} has a second value at x={row[_X]:g}. Tell the runs apart with "
-            "--by, which also takes 'file'"
-        )
-    table = rows.pivot(index=runs, columns=cells, values=[_Y, _GOAL]).sort_index(axis=1)
-    complete = table[table[_Y].notna().all(axis=1)]
-    if len(complete) < len(table):
-        notes.append(f"{len(table) - len(complete)} seed(s) lack a point, and are left out")
-    means = complete.groupby(level=_UNIT, observed=True, sort=False).mean()
-    if len(means) < len(complete):
-        notes.append("each value of --seed counts as one seed, with the mean of its runs")
-    return {role: means[role] for role in (_Y, _GOAL)}
-
-
-def _chosen(levels: pd.DataFrame, query: Query) -> int:
-    """Among one point's members: the best is the one whose worst case is smallest."""
-    if query.best:
-        rivals = [rows for _, rows in _by(levels, query.best)]
-        levels = min(rivals, key=lambda rows: rows[_GOAL].max())
-    return int(levels[_Y].idxmax())
-
-
-def _edge_flaws(levels: pd.DataFrame, chosen: Sequence[int], query: Query) -> Iterator[str]:
-    for key in (*query.worst, *query.best):
-        numbers = pd.to_numeric(levels[key].astype(object), errors="coerce").groupby(levels[_X])
-        rank, count = numbers.rank(method="dense"), numbers.transform("nunique")
-        places = [f"{levels[_X][i]:g}" for i in chosen if count[i] > 1 and rank[i] in (1, count[i])]
-        if places and not key.endswith(("instance", "seed")):
-            yield (
-                f"the chosen {key} lies on the grid's edge at {query.x}={','.join(places)}. The "
-                "sweep's own slopes.csv says whether the grid can be widened"
+                f"{key} has other values at each {x}, as in a worst-case sweep. Take the largest "
+                f"mean at each {x} with --worst {key}, the smallest with --best {key}, or fit each "
+                f"value with --by {key}"
             )
 
 
-def _aligned(labels: Labels, rows: pd.DataFrame, query: Query, statistic: Statistic) -> Aligned:
-    members = [key for key in (*query.worst, *query.best) if (rows[key] != "").any()]
-    notes, flaws = [], [SURVIVORS] * bool(rows[_FAILED].any())
-    if missing := int(rows[_Y].isna().sum()):
-        notes.append(
-            f"{missing} run(s) have no value: only seeds that have one at every point count"
-        )
-    if rows[_STALE].any():
-        (notes if rows[_STALE].all() else flaws).append("some of its runs are stale")
-    if unsolved := int(rows[_UNSOLVED].sum()):
-        flaws.append(f"censored: {unsolved} run(s) did not solve it")
-    tables = _by_unit(rows, members, notes)
-    levels, by_seed = tables[_Y].columns.to_frame(index=False), tables[_Y].to_numpy(float)
-    chosen = list(levels.index)
-    if members and len(by_seed):
-        levels[_Y], levels[_GOAL] = statistic(by_seed), tables[_GOAL].mean().to_numpy()
-        own = replace(
-            query,
-            worst=[k for k in query.worst if k in members],
-            best=[k for k in query.best if k in members],
-        )
-        chosen = [_chosen(point, own) for _, point in levels.groupby(_X)]
-        flaws += _edge_flaws(levels, chosen, own)
-        ways = {"best": own.best, "worst": own.worst}
-        labels = labels | {
-            OVER: ", ".join(f"{how} {' and '.join(k)}" for how, k in ways.items() if k)
-        }
-    elif members:
-        chosen = list(levels.drop_duplicates(_X).index)
-    picked = levels.loc[chosen, [_X, *members]]
-    stuck = picked.merge(rows.groupby([_X, *members], observed=True)[_STUCK].max().reset_index())
-    x = picked[_X].to_numpy(float)
-    return Aligned(labels, x, by_seed[:, chosen], stuck[_STUCK].fillna(0).to_numpy(), notes, flaws)
+def _lines(blocks: Sequence[Block], keys: Sequence[str], fewest: int) -> list[Line[Block]]:
+    points = points_of(blocks)
+    return [line for key in keys for line in lines_along(key, points, fewest)]
 
 
-def align_runs(
-    sheets: Sequence[Sheet], query: Query, statistic: Statistic
-) -> tuple[str, str, list[Aligned], list[str]]:
-    """As `align_logs`. `statistic` is what a worst case is the largest of."""
+def _lines_of_subject(blocks: Sequence[Block], query: Query, is_guessed: bool) -> list[Line[Block]]:
+    """The sweep's own lines, if it has any along x. Or else whatever can be made."""
+    x = query.x or ""
+    axes = dict.fromkeys(item for block in blocks for item in block.position.axes.items())
+    keys = [key for key, scale in axes if x in (key, scale)]
+    given = {*SUBJECTS, x, *query.by, *(key for block in blocks for key in block.position.over)}
+    if is_guessed:
+        _refuse_families(blocks, x, given)
+    if lines := _lines(blocks, keys, 0) or _lines(blocks, keys, 2):
+        return lines
+    if keys == [x] and (moving := _moving_with(x, list(map(_row, blocks)), given)):
+        ties = dict.fromkeys(moving, Tie(expression=f"f({x})", on=(x,)))
+        note = f"changing with {x}: {listed(moving)}"
+        blocks = [
+            replace(
+                block,
+                position=block.position.but(ties=block.position.ties | ties),
+                claims=block.claims.but(notes=(*block.claims.notes, note)),
+            )
+            for block in blocks
+        ]
+    return _lines(blocks, keys, 1)
+
+
+def _is_in_range(block: Block, query: Query) -> bool:
+    assert query.x
+    at, (first, last) = block.position, query.span
+    value: Label = _row(block).get(query.x, at.coordinates.get(query.x))
+    return isinstance(value, int | float) and value > 0 and first <= value <= last
+
+
+def _spelt_as_columns(sheets: Sequence[Sheet], query: Query) -> Query:
+    first = sheets[0]
+    if not (query.x and query.y):
+        raise first.error(
+            f"name the scale with --x and the measure with --y. {choices(first.names)}"
+        )
     if query.optimal is not None or query.shift:
-        raise sheets[0].error("a sweep's runs are no curves, so --optimal and --shift have no use")
-    worst = [sheets[0].column(name, "--worst") for name in query.worst]
-    query = replace(query, worst=worst, best=[sheets[0].column(n, "--best") for n in query.best])
-    tables, each = zip(*(_table(sheet, query) for sheet in sheets), strict=True)
-    keys = list(dict.fromkeys(key for own in each for key in own))
-    table = pd.concat(
-        [t.assign(**{k: "" for k in keys if k not in t}) for t in tables], ignore_index=True
-    )
-    for option, given in (("worst", query.worst), ("best", query.best)):
-        if unknown := [name for name in given if name not in keys[2:]]:
-            raise sheets[0].error(f"--{option} {unknown[0]} is no swept key. {choices(keys[2:])}")
-    members, (first, last) = (*query.worst, *query.best), query.span
-    pair = [key for key in ("agent", "env") if key in keys]
-    aligned, empty = [], []
-    for names, every in _by(table, pair):
-        rows = every[(every[_X] > 0) & every[_X].between(first, last)]
+        raise first.error("a sweep's runs are no curves, so --optimal and --shift have no use")
+    names = () if first.find(TRIAL) else (*BUDGET_KEYS, *PACKAGED_MEASURES)
+    usual = {plain(name): name for name in names}
+    found = (first.find(name) or name for name in (query.x, query.y))
+    x, y = (usual.get(plain(name), name) for name in found)
+    by = [name if name in SUBJECTS else first.find(name) or name for name in query.by]
+    worst = [first.column(name, "--worst") for name in query.worst]
+    best = [first.column(name, "--best") for name in query.best]
+    return replace(query, x=x, y=y, by=by, worst=worst, best=best)
+
+
+def lines_of_runs(
+    sheets: Sequence[Sheet], query: Query
+) -> tuple[str, list[Line[Block]], list[str]]:
+    """The measure's name, the lines, and the names of those that have no data."""
+    query, names = _spelt_as_columns(sheets, query), dict[Label, int]()
+    assert query.x and query.y
+    parts = [cell for sheet in sheets for cell in read_cells(sheet, query, names)]
+    alike = grouped(parts, lambda cell: sorted(i for i in cell.keys.items() if i[1] is not None))
+    cells = list(map(joined, alike))
+    given = {*SUBJECTS, *(key for sheet in sheets for key in swept(sheet.names))}
+    keys = _label_keys(cells, {*given, query.x, *query.by, *query.worst, *query.best})
+    for key in (*query.worst, *query.best):
+        if key in SUBJECTS or key not in keys:
+            others = choices(key for key in keys if key not in SUBJECTS)
+            raise sheets[0].error(f"{key} is no swept key, for --worst or --best. {others}")
+    lines, empty, scales = [], [], set[str]()
+    for own in grouped(cells, lambda cell: [cell.keys.get(key) for key in SUBJECTS]):
+        name = describe({key: own[0].keys.get(key) for key in SUBJECTS})
         try:
-            free = _free_keys(rows.drop_duplicates([_X, *keys]), keys, query)
-            for found, group in _by(rows, [key for key in free if key not in members]):
-                labels = {k: found.get(k) for k in keys if found.get(k) or k not in _BUDGETS}
-                if group[_Y].isna().all():
-                    empty.append(describe(labels))
-                else:
-                    aligned.append(_aligned(labels, group, query, statistic))
-                    if tied := [key for key in keys if key not in free]:
-                        aligned[-1].notes.append(f"changing with {query.x}: {listed(tied)}")
+            blocks = list(_blocks_of_subject(own, keys, query))
+            scales |= {scale for block in blocks for scale in block.position.axes.values()}
+            blocks = [block for block in blocks if _is_in_range(block, query)]
+            found = _lines_of_subject(blocks, query, not _have_positions(own)) if blocks else []
         except InputError as error:
-            raise InputError(f"{describe(names)}: {error}") from None
-        empty += [describe(names)] * rows.empty
-    if not aligned:
+            raise InputError(f"{name}: {error}") from None
+        empty += [] if found else [name]
+        for line in found:
+            stored = line.items[0].claims.measure(query.y).stored_as
+            is_measured = line.first.is_rung == (stored != query.y)
+            if is_measured and any(stored in block.values for block in line.items):
+                lines.append(line)
+            else:
+                empty.append(describe(line.labels))
+    if not lines:
+        if query.x not in scales:
+            sheets[0].column(query.x, "--x")
+        sheets[0].column(query.y, "--y")
         raise sheets[0].error(f"it has no value under '{query.y}' at any {query.x} in the range")
-    if not any(len(one.by_seed) for one in aligned):
-        raise sheets[0].error(f"no seed has a value at every {query.x}, so there is nothing to fit")
-    return query.x or "", query.y or "", aligned, empty
+    return query.y, lines, empty

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rl_sweeps.analysis.slopes import t_quantile
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.stats.slopes import t_quantile
 
 _SURE = 1 - 1e-6
 _FEWEST_RETURNS = 4

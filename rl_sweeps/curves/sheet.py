@@ -28,7 +28,7 @@ _CANONICAL_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.0|\.[0-9]*[1-9])?(e-[0
 
 
 @dataclass(frozen=True)
-class About:
+class Hints:
     """What the file's format, or the tool that wrote it, tells."""
 
     x: str | None = None
@@ -69,7 +69,7 @@ class Sheet:
     path: Path
     cells: pd.DataFrame
     """Each column holds NumPy numbers, or stripped `TEXT`. A blank is missing."""
-    about: About = field(default_factory=About)
+    hints: Hints = field(default_factory=Hints)
     separator: str = ","
     unit: str = "row"
     """What the index counts, for messages."""
@@ -85,8 +85,8 @@ class Sheet:
             found[plain(name)].append(name)
         return dict(found)
 
-    def saying(self, *notes: str, **about: Any) -> "Sheet":
-        return replace(self, about=replace(self.about, notes=self.about.notes + notes, **about))
+    def saying(self, *notes: str, **hints: Any) -> "Sheet":
+        return replace(self, hints=replace(self.hints, notes=self.hints.notes + notes, **hints))
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.path}: {problem}")

@@ -67,7 +67,7 @@ def _bsuite(sheet: Sheet, experiment: str, index: int) -> Sheet:
 def counts_from_zero(sheet: Sheet, x: str) -> bool:
     """W&B's step counts the calls of `log`."""
     is_wandbs = x == "_step" or (plain(x) == "step" and bool(exported(sheet)))
-    return is_wandbs or (sheet.about.counts_from_zero and x == sheet.about.x)
+    return is_wandbs or (sheet.hints.counts_from_zero and x == sheet.hints.x)
 
 
 def recognised(sheet: Sheet) -> Sheet:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from rl_sweeps.core.keys import is_setting
+
 _NAMES_SHOWN = 8
 # In order of preference.
 _COUNTERS = [
@@ -55,13 +57,13 @@ def names_a_setting(name: str) -> bool:
 
 def may_be_time(x: str) -> bool:
     """Only against time does a slope of 1 mean that nothing is learnt."""
-    is_setting = names_a_setting(x) and plain(x) not in ("t", "n", "k")
-    return not (is_setting or x.startswith(("agent.", "env.", "architecture.")))
+    is_named_so = names_a_setting(x) and plain(x) not in ("t", "n", "k")
+    return not (is_named_so or is_setting(x))
 
 
 def listed(names: Iterable[object], most: int = _NAMES_SHOWN) -> str:
     shown = list(map(str, names))
-    return ", ".join([*shown[:most], *["..."] * (len(shown) > most)])
+    return ", ".join([*shown[:most], "..."] if len(shown) > most else shown)
 
 
 def choices(names: Iterable[str]) -> str:

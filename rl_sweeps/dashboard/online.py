@@ -13,13 +13,13 @@ from typing import Any
 
 from rl_sweeps.dashboard.identity import identity_of, new_identity
 from rl_sweeps.dashboard.process import promise
-from rl_sweeps.dashboard.request import CONTENT, KEY, SUMMARY, Request, Upload, digest
+from rl_sweeps.dashboard.request import CONTENT, KEY, SUMMARY, Errand, Upload, digest
 
 _RUNS_PER_PAGE = 200
 _FIRST_PAUSE_SECONDS = 0.25
 _SUPERSEDED = "superseded"
 
-Send = Callable[[Request, str, Mapping[str, Upload]], None]
+Send = Callable[[Errand, str, Mapping[str, Upload]], None]
 """Takes the sweep's id, and uploads by the id of their run."""
 
 
@@ -42,7 +42,7 @@ def _holds(run: Any, upload: Upload) -> bool:
 class Mirror:
     """One folder's runs in one project."""
 
-    def __init__(self, request: Request, former_sweep: str, api: Any, send: Send) -> None:
+    def __init__(self, request: Errand, api: Any, send: Send) -> None:
         self._api, self._send = api, send
         promise(request.patience)
         entity = request.entity or self._api.settings["entity"] or self._api.default_entity
@@ -55,9 +55,6 @@ class Mirror:
         sent_from_here = {None, *self._identity.summaries}
         if any(run.summary_metrics.get(CONTENT) not in sent_from_here for run in summaries):
             self._identity, self._runs = new_identity(request.folder), []
-        self._former_sweep = former_sweep
-        sent = {file.stem for place in self._former_places() for file in place.glob("*")}
-        self._former_ids = sent and sent & {run.id for run in self._listed(former_sweep)}
 
     def _listed(self, sweep: str) -> list[Any]:
         promise(self._request.patience)
@@ -76,11 +73,6 @@ class Mirror:
     def _place(self, *parts: Any) -> Path:
         server = self._api.settings["base_url"]
         return self._request.folder / "wandb" / "published" / digest(server, *parts)
-
-    def _former_places(self) -> list[Path]:
-        """Where release 0.2.0 kept a file for each run that it had sent to this project."""
-        target = {"mode": "online", "project": self._request.project}
-        return [self._place(target | {"entity": name}) for name in (self._request.entity, None)]
 
     def _held(self, uploads: Mapping[str, Upload]) -> dict[str, str]:
         """By key, the id of a run that holds the whole upload."""
@@ -113,9 +105,7 @@ class Mirror:
         ids, due = {run.config.get(KEY): run.id for run in self._runs}, {}
         for key, upload in wanted.items():
             if key not in held:
-                former = {digest(self._former_sweep, *parts) for parts in upload.former_keys}
-                new = min(former & self._former_ids, default=secrets.token_hex(10))
-                due[ids.get(key, new)] = upload
+                due[ids.get(key) or secrets.token_hex(10)] = upload
         self._send(self._request, self._identity.sweep, due)
 
     def publish(self, runs: Sequence[Upload], summary: Upload) -> None:
@@ -125,7 +115,7 @@ class Mirror:
         self.add([summary])
         uploads = _by_key([*runs, summary])
         shown = self._read_back(uploads)
-        ours = self._former_ids | {run.id for run in self._runs if KEY in run.config}
+        ours = {run.id for run in self._runs if KEY in run.config}
         if others := ours - shown:
             sweep = self._identity.sweep
             aside = Upload((), _SUPERSEDED, _SUPERSEDED, config={"sweep": f"{sweep} {_SUPERSEDED}"})
@@ -139,8 +129,6 @@ class Mirror:
         sweep = self._identity.sweep
         receipt = self._place(self.path, sweep).with_suffix(".workspace")
         built = workspace.build(self._request, sweep, runs, summary)
-        former = [place.with_suffix(".workspace") for place in self._former_places()]
-        known = {receipt: sweep} | dict.fromkeys(former, self._former_sweep)
         workspace.save(
-            built, digest(summary.content, [run.content for run in runs]), known, receipt
+            built, digest(summary.content, [run.content for run in runs]), receipt, sweep
         )

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from rl_sweeps.dashboard.request import Request
+from rl_sweeps.dashboard.request import Errand
 
 _COMMAND = [sys.executable, "-P", "-m", "rl_sweeps.dashboard.wandb_client"]
 # How to reach the server and log in. The rest, such as WANDB_RUN_ID, would redirect our runs.
@@ -64,7 +64,7 @@ class Client:
         self._process, self._scratch, self._errors = process, scratch, errors
         self._requests, self._promises = process.stdin, process.stdout
 
-    def ask(self, request: Request) -> None:
+    def ask(self, request: Errand) -> None:
         # Through a file, since a full pipe would make the caller wait.
         with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as file:
             pickle.dump(request, file)

@@ -25,7 +25,7 @@ from rl_sweeps.dashboard.request import (
     WriteOffline,
     digest,
 )
-from rl_sweeps.dashboard.uploads import former_sweep_id, run_uploads, summary_upload
+from rl_sweeps.dashboard.uploads import run_uploads, summary_upload
 from rl_sweeps.report.results import Results
 from rl_sweeps.store.plan import Wandb, check_project
 
@@ -138,7 +138,6 @@ def publish(results: Results, target: Wandb, workspace: bool = False) -> str | N
                 patience=PUBLISH_PATIENCE_SECONDS if workspace else SWEEP_PATIENCE_SECONDS,
                 runs=run_uploads(results, target.runs),
                 summary=summary_upload(results),
-                former_sweep=former_sweep_id(results),
                 workspace=workspace,
             )
             process.ask(request)

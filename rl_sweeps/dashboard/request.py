@@ -33,12 +33,12 @@ class Upload:
     """Each with a header."""
     images: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The name of a file in figures/, and a digest of it."""
-    former_keys: list[tuple[Any, ...]] = field(default_factory=list)
-    """Those from which release 0.2.0 may have made the id of the same run."""
+    finals: list[tuple[str, str]] = field(default_factory=list)
+    """Keys of its config, each with a key of its summary that the workspace plots against it."""
 
     @cached_property
     def content(self) -> str:
-        return digest(vars(self) | {"former_keys": None})
+        return digest(vars(self))
 
     @property
     def is_summary(self) -> bool:
@@ -46,7 +46,7 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Request:
+class Errand:
     folder: Path
     project: str
     entity: str | None
@@ -56,24 +56,23 @@ class Request:
 
 
 @dataclass(frozen=True)
-class WriteOffline(Request):
+class WriteOffline(Errand):
     sweep: str
     uploads: dict[str, Upload]
     """By the id of their run."""
 
 
 @dataclass(frozen=True)
-class Publish(Request):
+class Publish(Errand):
     """All that the folder shows."""
 
     runs: list[Upload]
     summary: Upload
-    former_sweep: str
     workspace: bool
 
 
 @dataclass(frozen=True)
-class PublishFinished(Request):
+class PublishFinished(Errand):
     """The runs that are ready, while a sweep goes on."""
 
     runs: str

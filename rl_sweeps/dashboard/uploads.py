@@ -6,28 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from rl_sweeps.analysis.envelope import member_labels
-from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.analysis.lines import VARIES
-from rl_sweeps.analysis.series import Series
 from rl_sweeps.core.arrays import Floats
-from rl_sweeps.core.cell import SAMPLES, Cell
 from rl_sweeps.core.records import OVER, describe, flattened
-from rl_sweeps.core.runs import Runs, RunSet
-from rl_sweeps.dashboard.names import plain_names, short, with_plain_keys
+from rl_sweeps.dashboard.names import plain, plain_names, short, with_plain_keys
 from rl_sweeps.dashboard.request import SUMMARY, Upload, digest
 from rl_sweeps.report.figures.files import drawn_pngs
 from rl_sweeps.report.figures.traces import fitted_line
 from rl_sweeps.report.results import Results
-from rl_sweeps.report.tables import Row, as_table, mean_rows
+from rl_sweeps.report.tables import Row, as_table, mean_rows, means_of
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.series import Series
+from rl_sweeps.stats.slopes import Estimate
+from rl_sweeps.stats.table import Block, common_seeds
 
 CURVE_POINTS = 24
-
-
-def former_sweep_id(results: Results) -> str:
-    """The one that release 0.2.0 gave this folder, and any other with the same first command."""
-    first, *_ = results.project.history.values()
-    return digest(first.provenance.command, length=8)
+_VARIES = "\0"
 
 
 def _thinned(curve: Mapping[str, Floats]) -> list[dict[str, float]]:
@@ -39,43 +32,47 @@ def _thinned(curve: Mapping[str, Floats]) -> list[dict[str, float]]:
 
 
 def _seed_run(
-    key: tuple[Any, ...], cell: Cell, seed: int, config: dict[str, Any], **content: Any
+    key: tuple[Any, ...], block: Block, seed: int, config: dict[str, Any], **content: Any
 ) -> Upload:
-    series = describe(cell.labels)
+    at, series = block.position, describe(block.position.labels)
     # `stale` is always there, since a resumed run keeps the keys that it had.
-    own = {"seed": seed, "series": series, "stale": cell.stale or None}
-    labels = {key: value for key, value in cell.labels.items() if "." not in key}
-    name = short(f"{series if cell.is_rung else cell.name} seed={seed}")
+    own = {"seed": seed, "series": series, "stale": block.standing.stale or None}
+    labels = {key: value for key, value in at.labels.items() if "." not in key}
+    name = short(f"{series if at.is_rung else at.name} seed={seed}")
     return Upload(
         key, "run", short(series), name, with_plain_keys(config | labels | own), **content
     )
 
 
-def _measures(runs: Runs, seed: int) -> dict[str, float]:
-    row = runs.seeds.searchsorted(seed)
-    return with_plain_keys({name: float(values[row]) for name, values in runs.measures.items()})
+def _measures(block: Block, seed: int) -> dict[str, float]:
+    row = block.finished.searchsorted(seed)
+    own = {name: float(values[row]) for name, values in block.values.items()}
+    return with_plain_keys({name: value for name, value in own.items() if math.isfinite(value)})
+
+
+def _finals(block: Block) -> list[tuple[str, str]]:
+    at, measures = block.position, block.claims.measures
+    keys = [key for key in at.axes if key == at.budget_key or key in at.labels]
+    return [(plain(key), plain(m.name)) for key in keys for m in measures if not m.is_minor]
 
 
 def _seed_uploads(results: Results) -> Iterator[Upload]:
     """A run a cell and seed. The rungs of a ladder are the points of one curve."""
-    for cell in (cell for cell in results.cells if not cell.is_rung):
-        config = flattened(cell.spec) | cell.schedule | {"cell": cell.name}
-        runs = results.project.inventory.runs(cell.id, cell.seeds)
+    for block in (block for block in results.blocks if not block.position.is_rung):
+        config = flattened(results.recipes[block.id].spec) | block.claims.schedule
+        config["cell"], finals = block.position.name, _finals(block)
+        runs = results.project.inventory.runs(block.id, block.finished.tolist())
         for row, seed in enumerate(runs.seeds.tolist()):
-            summary = _measures(runs, seed) | {"seconds": float(runs.seconds[row])}
-            former = [(alias, seed) for alias in results.project.store.aliases.of(cell.id)]
-            content = {"rows": _thinned(runs.curve(row)), "summary": summary, "former_keys": former}
-            yield _seed_run((cell.id, seed), cell, seed, config, **content)
+            summary = _measures(block, seed) | {"seconds": float(runs.seconds[row])}
+            content = {"rows": _thinned(runs.curve(row)), "summary": summary, "finals": finals}
+            yield _seed_run((block.id, seed), block, seed, config, **content)
     for ladder in results.ladders:
-        first, rungs = ladder.cells[0], [cell.id for cell in ladder.cells]
-        config = flattened({k: v for k, v in first.spec.items() if k != SAMPLES})
-        config["cell"] = describe(first.labels)
-        for seed in results.evidence.common_seeds(ladder.cells).tolist():
-            rows = [
-                {SAMPLES: cell.budget, **_measures(results.evidence.runs[cell.id], seed)}
-                for cell in ladder.cells
-            ]
-            yield _seed_run((rungs, seed), first, seed, config, rows=rows, summary=rows[-1])
+        first, ids, x = ladder.rungs[0], [r.id for r in ladder.rungs], ladder.position.budget_key
+        config = flattened({k: v for k, v in results.recipes[first.id].spec.items() if k != x})
+        config["cell"] = describe(ladder.position.labels)
+        for seed in common_seeds(ladder.rungs, first.claims.measures[0].stored_as).tolist():
+            rows = [{x: rung.position.budget, **_measures(rung, seed)} for rung in ladder.rungs]
+            yield _seed_run((ids, seed), first, seed, config, rows=rows, summary=rows[-1])
 
 
 def _theory_line(finding: Finding) -> Floats:
@@ -96,7 +93,7 @@ def _series_rows(series: Series) -> list[dict[str, float]]:
         for x, mean, theory, reading in zip(*lines, finding.readings, strict=True):
             values = {y: mean.value, f"{y}_low": mean.low, f"{y}_high": mean.high}
             values[f"{y}_theory"] = theory
-            chosen = {} if series.line.across else member_labels(reading.cell)
+            chosen = {} if series.line.across else reading.position.member_labels()
             values |= {
                 f"{y}_chosen_{key}": value
                 for key, value in chosen.items()
@@ -114,22 +111,32 @@ def _slope_values(finding: Finding, name: str) -> dict[str, Any]:
     return {k: v for k, v in ({name: record["slope"]} | parts).items() if v is not None}
 
 
+def _mean_values(finding: Finding) -> dict[str, Any]:
+    """Of a point that is on no line."""
+    (mean,) = finding.points.estimates() or [Estimate(math.nan)]
+    values = {finding.y: mean.value, f"{finding.y}_low": mean.low, f"{finding.y}_high": mean.high}
+    return {name: value for name, value in values.items() if math.isfinite(value)}
+
+
 def _series_uploads(results: Results) -> Iterator[Upload]:
-    """A run a finished series."""
-    for series in results.series:
-        missing = RunSet.of_cells(series.cells) - results.evidence.failed
-        if len(missing) > sum(len(results.evidence.finished(cell)) for cell in series.cells):
+    """A run for each finished series, and for each finished point that is on none."""
+    for series in results.all_series:
+        line = series.line
+        if results.counts(line.items)["pending"]:
             continue
-        shared = {k: v for k, v in series.line.settings.items() if v != VARIES}
-        config = shared | {k: v for k, v in series.labels.items() if "." not in k}
+        shared = line.shared(lambda block: results.recipes[block.id].settings, _VARIES)
+        config = {key: value for key, value in shared.items() if value != _VARIES}
+        config |= {key: value for key, value in series.labels.items() if "." not in key}
         config |= {"series": series.name, "x": series.x}
         config |= {"stale": "; ".join(series.stale)} if series.stale else {}
         summary: dict[str, Any] = {}
         for finding in series.findings:
-            summary |= _slope_values(finding, f"{finding.y}_slope")
-        name, rows = short(f"{series.name} in {series.x}"), _series_rows(series)
+            slope = f"{finding.y}_slope"
+            summary |= _mean_values(finding) if line.is_single else _slope_values(finding, slope)
+        name = series.point_name if line.is_single else f"{series.name} in {series.x}"
+        rows = _series_rows(series) if series.x else []
         content = with_plain_keys(config), rows, with_plain_keys(summary)
-        yield Upload((digest(config, rows),), "series", short(series.name), name, *content)
+        yield Upload((digest(config, rows),), "series", short(series.name), short(name), *content)
 
 
 def run_uploads(results: Results, runs: str) -> list[Upload]:
@@ -141,6 +148,7 @@ def _tables(results: Results) -> dict[str, list[Row]]:
     findings = results.findings + results.joint_findings
     return {
         "slopes": [{"series": describe(f.labels), **f.record()} for f in findings],
+        "means": [row for one in results.singles for f in one.findings for row in means_of(f)],
         "envelopes": [row for row in mean_rows(results) if row[OVER]],
         "comparisons": [pair.record() for pair in results.comparisons],
     }
@@ -151,7 +159,7 @@ def _images(results: Results) -> dict[str, tuple[str, str]]:
     starts = {
         "theory": ("exponents.",),
         "comparison": tuple(results.contests),
-        "envelope": tuple(k for k, one in results.series_by_stem.items() if one.cells[0].over),
+        "envelope": tuple(k for k, one in results.series_by_stem.items() if one.line.first.over),
         "fit": ("",),
     }
     images = {}
@@ -164,7 +172,7 @@ def _images(results: Results) -> dict[str, tuple[str, str]]:
 
 def summary_upload(results: Results) -> Upload:
     """Its charts are those in figures/, so they are drawn first."""
-    counts = results.counts(results.cells)
+    counts = results.counts(results.blocks)
     summary: dict[str, Any] = {f"runs_{state}": counts[state] for state in ("done", "failed")}
     for stem, series in results.series_by_stem.items():
         for finding in series.findings:
@@ -179,5 +187,4 @@ def summary_upload(results: Results) -> Upload:
         summary=with_plain_keys(summary),
         tables={k: [[*plain_names(head).values()], *rows] for k, (head, *rows) in tables.items()},
         images=_images(results),
-        former_keys=[(SUMMARY,)],
     )

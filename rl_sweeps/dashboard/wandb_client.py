@@ -21,9 +21,9 @@ from rl_sweeps.dashboard.process import promise
 from rl_sweeps.dashboard.request import (
     CONTENT,
     KEY,
+    Errand,
     Publish,
     PublishFinished,
-    Request,
     Upload,
     WriteOffline,
     digest,
@@ -76,7 +76,7 @@ def _fill(run: Any, upload: Upload, figures: Path) -> None:
     run.summary.update(upload.summary | {CONTENT: upload.content})
 
 
-def _send(request: Request, sweep: str, identity: str, upload: Upload) -> None:
+def _send(request: Errand, sweep: str, identity: str, upload: Upload) -> None:
     """A server need not have taken all of it, even if this returns."""
     files = OfflineRuns(request.folder) if isinstance(request, WriteOffline) else None
     patience = request.patience + _SECONDS_PER_IMAGE * len(upload.images)
@@ -107,7 +107,7 @@ def _send(request: Request, sweep: str, identity: str, upload: Upload) -> None:
         files.finish(identity, upload)
 
 
-def _send_all(request: Request, sweep: str, uploads: Mapping[str, Upload]) -> None:
+def _send_all(request: Errand, sweep: str, uploads: Mapping[str, Upload]) -> None:
     pairs = list(uploads.items())
     for identity, upload in pairs[:1]:  # Alone, since it may have to make the project.
         _send(request, sweep, identity, upload)
@@ -115,10 +115,10 @@ def _send_all(request: Request, sweep: str, uploads: Mapping[str, Upload]) -> No
     list(pool.map(lambda pair: _send(request, sweep, *pair), pairs[1:]))
 
 
-def _mirror(request: Request, former_sweep: str) -> Mirror:
+def _mirror(request: Errand) -> Mirror:
     promise(min(request.patience, _GREETING_SECONDS))
     api = wandb.Api(timeout=math.ceil(request.patience))
-    return Mirror(request, former_sweep, api, _send_all)
+    return Mirror(request, api, _send_all)
 
 
 def _require_key() -> None:
@@ -133,16 +133,16 @@ def _require_key() -> None:
 
 def _publish_finished(request: PublishFinished) -> None:
     # Read here, since reading runs users' code, which a thread beside a sweep must not.
-    from rl_sweeps.dashboard.uploads import former_sweep_id, run_uploads
+    from rl_sweeps.dashboard.uploads import run_uploads
     from rl_sweeps.report.results import Results
 
     results = Results.load(request.folder)
     if uploads := run_uploads(results, request.runs):
-        _mirror(request, former_sweep_id(results)).add(uploads)
+        _mirror(request).add(uploads)
 
 
 def _publish(request: Publish) -> str:
-    mirror = _mirror(request, request.former_sweep)
+    mirror = _mirror(request)
     mirror.publish(request.runs, request.summary)
     if request.workspace:
         mirror.save_workspace(request.runs, request.summary)

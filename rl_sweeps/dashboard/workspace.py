@@ -1,6 +1,6 @@
 """A ready W&B workspace for one sweep."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,9 @@ from typing import Any
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
-from rl_sweeps.core.cell import EPISODES, SAMPLES
 from rl_sweeps.core.files import write_text
-from rl_sweeps.dashboard.request import Request, Upload
+from rl_sweeps.dashboard.request import Errand, Upload
 
-_FINALS = {EPISODES: ["regret", "regret_greedy", "td_error"], SAMPLES: ["error"]}
 _LOG_LOG = {"log_x": True, "log_y": True}
 _MOST_LINES = 100  # W&B's own limit is 10.
 
@@ -48,10 +46,8 @@ def _chosen(series: Sequence[Upload]) -> Panels:
 
 def _by_seed(seeds: Sequence[Upload]) -> Panels:
     finals = [
-        panels.ScatterPlot(x=panels.Config(axis), y=panels.SummaryMetric(y), title=y, **_LOG_LOG)
-        for axis, names in _FINALS.items()
-        for y in names
-        if any(axis in run.config and y in run.summary for run in seeds)
+        panels.ScatterPlot(x=panels.Config(x), y=panels.SummaryMetric(y), title=y, **_LOG_LOG)
+        for x, y in dict.fromkeys(pair for run in seeds for pair in run.finals)
     ]
     cell = panels.Config("cell")
     return finals + [_lines(x, [y], y, groupby=cell, **_LOG_LOG) for x, y in _metrics(seeds)]
@@ -66,7 +62,7 @@ def _table(summary: Upload, name: str) -> Panels:
     return [panels.WeavePanelSummaryTable(table_name=name)] if name in summary.tables else []
 
 
-def build(request: Request, sweep: str, runs: Sequence[Upload], summary: Upload) -> Any:
+def build(request: Errand, sweep: str, runs: Sequence[Upload], summary: Upload) -> Any:
     series = [run for run in runs if run.job_type == "series"]
     against_theory = panels.CustomChart(
         query={"summaryTable": {"tableKey": "slopes"}},
@@ -80,7 +76,7 @@ def build(request: Request, sweep: str, runs: Sequence[Upload], summary: Upload)
             against_theory,
             *_table(summary, "slopes"),
         ],
-        "Means": _means(series),
+        "Means": [*_means(series), *_table(summary, "means")],
         "Envelopes": [
             *_charts(summary, "envelope"),
             *_chosen(series),
@@ -101,22 +97,17 @@ def build(request: Request, sweep: str, runs: Sequence[Upload], summary: Upload)
     )
 
 
-def save(built: Any, content: str, known: Mapping[Path, str], receipt: Path) -> None:
+def save(built: Any, content: str, receipt: Path, sweep: str) -> None:
     """Update the sweep's workspace, or make one if the server has none.
 
-    A receipt holds a workspace's address and content. `known` has each with the sweep it showed.
+    The receipt holds a workspace's address and content.
     """
-    for file, sweep in known.items():
-        with suppress(FileNotFoundError, ValueError):  # It was never saved, or has been deleted.
-            address, shown = file.read_text(encoding="utf-8").rsplit(maxsplit=1)
-            saved = workspaces.Workspace.from_url(address)
-            same_place = (saved.entity, saved.project) == (built.entity, built.project)
-            if same_place and sweep in saved.runset_settings.filters:
-                if shown == content:
-                    return
-                saved.sections = built.sections
-                if file != receipt:
-                    saved.name, saved.runset_settings = built.name, built.runset_settings
-                built = saved
-                break
+    with suppress(FileNotFoundError, ValueError):  # It was never saved, or has been deleted.
+        address, shown = receipt.read_text(encoding="utf-8").rsplit(maxsplit=1)
+        saved = workspaces.Workspace.from_url(address)
+        same_place = (saved.entity, saved.project) == (built.entity, built.project)
+        if same_place and sweep in saved.runset_settings.filters:
+            if shown == content:
+                return
+            saved.sections, built = built.sections, saved
     write_text(receipt, f"{built.save().url} {content}")

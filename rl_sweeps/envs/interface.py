@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.errors import OWN_TRIAL_HINT, InputError
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.places import HOST, Array, Place, place_of, to_host
 from rl_sweeps.core.settings import Component, Integer
@@ -24,6 +25,11 @@ class Playable(ABC):
     """
 
     noise_size: int
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        if missing := ", ".join(sorted(cls.__abstractmethods__)):
+            raise InputError(f"{cls.__name__} must define {missing}. {OWN_TRIAL_HINT}")
+        return super().__new__(cls)
 
     @abstractmethod
     def start(self, noise: Floats) -> States:

@@ -16,9 +16,11 @@ class Job(NamedTuple):
     seconds: float
     """A rough estimate."""
     bytes: float
-    uses_network: bool
+    can_use_gpu: bool
     shorter: tuple[str, ...] = ()
     """Cells of smaller budgets, whose results for these seeds may come from the same runs."""
+    is_timed: bool = True
+    """False if `seconds` is no estimate, and only stands in."""
 
     def halves(self) -> list["Job"]:
         share = self.seconds / len(self.seeds)
@@ -49,29 +51,30 @@ def _longest_first(cells: Iterable[Cell]) -> Iterator[tuple[Cell, Sequence[Cell]
     """Each with the cells that differ from it only in a smaller budget, if it may cover those."""
 
     def run(cell: Cell) -> object:
-        return (
-            (cell.spec | {cell.budget_key: 0}, cell.origin) if cell.may_cover_shorter else id(cell)
-        )
+        if not cell.packing.may_cover_shorter:
+            return cell.id
+        return cell.recipe.spec | {cell.position.budget_key: 0}, cell.recipe.origin
 
     for group in grouped(cells, run):
-        group.sort(key=lambda cell: -cell.budget)
+        group.sort(key=lambda cell: -cell.position.budget)
         for cell in group:
-            yield cell, [other for other in group if other.budget < cell.budget]
+            yield cell, [one for one in group if one.position.budget < cell.position.budget]
 
 
 def missing_jobs(cells: Sequence[Cell], covered: RunSet | None = None) -> list[Job]:
     """Longest first. Seeds keep their blocks, so a job packs alike each time it is launched."""
     jobs, missing = [], RunSet.of_cells(cells) - (covered or RunSet())
     for cell, smaller in _longest_first(cells):
-        cost, all_seeds, due = cell.cost, cell.seeds, missing.seeds(cell.id)
-        for first in range(0, len(all_seeds), cell.seeds_per_job):
-            block = all_seeds[first : first + cell.seeds_per_job]
+        packing, all_seeds, due = cell.packing, cell.seeds, missing.seeds(cell.id)
+        cost, gpu = packing.cost, packing.can_use_gpu
+        for first in range(0, len(all_seeds), packing.seeds_per_job):
+            block = all_seeds[first : first + packing.seeds_per_job]
             if seeds := tuple(seed for seed in block if seed in due):
                 shorter = {other.id: 0 for other in smaller if missing.seeds(other.id) >= {*seeds}}
-                at_once = min(len(seeds), cell.seeds_per_batch)
+                at_once = min(len(seeds), packing.seeds_per_batch)
                 memory = cost.shared_bytes + at_once * cost.bytes_per_seed
                 seconds = len(seeds) * cost.seconds_per_seed
-                jobs.append(Job(cell.id, seeds, seconds, memory, cell.uses_network, (*shorter,)))
+                jobs.append(Job(cell.id, seeds, seconds, memory, gpu, (*shorter,), cost.is_known))
                 for cell_id in (cell.id, *shorter):
                     missing.seeds(cell_id).difference_update(seeds)
     return sorted(jobs, key=lambda job: -job.seconds)

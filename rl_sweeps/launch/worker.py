@@ -14,8 +14,6 @@ from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.runs import Failure, Failures, Runs, padded
 from rl_sweeps.launch.jobs import Job, halves
-from rl_sweeps.measure.result import Result
-from rl_sweeps.measure.trial import Trial
 from rl_sweeps.planning.identity.origin import has_user_code
 from rl_sweeps.planning.identity.user_code import UserCode
 from rl_sweeps.planning.provenance import library_versions
@@ -24,6 +22,8 @@ from rl_sweeps.store.checkpoints import Checkpoints, Stopped
 from rl_sweeps.store.failures import save_failures
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.shards import About, Setup, stored_seeds, write_shard
+from rl_sweeps.trials.base import BaseTrial
+from rl_sweeps.trials.result import Result
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +102,7 @@ class Worker:
             save_failures(self.folder, failures)
         return failures
 
-    def store(self, cell: Cell, trial: Trial, device: str, runs: Runs) -> None:
+    def store(self, cell: Cell, trial: BaseTrial, device: str, runs: Runs) -> None:
         """Only if what ran is what the cell's id stands for."""
         self._reviewer.checked_trial(cell)
         if has_user_code(trial) and (unforeseen := self._code.unforeseen()):
@@ -111,18 +111,20 @@ class Worker:
                 "an edit to it would go unseen. Import it at the top of your file"
             )
         versions = self._versions | self._reviewer.identifier.library_versions()
-        setup, plan = Setup(device=device, versions=versions), self.plan.with_cells([cell])
-        write_shard(self.folder, runs, About(setup=setup, written=time.time(), plan=plan))
+        setup, plan = Setup(device=device, versions=versions), self.plan.but(cells=[cell])
+        write_shard(self.folder, cell.id, runs, About(setup=setup, written=time.time(), plan=plan))
 
 
 class _Progress:
     """One job under way. Its runs make one shard, unless it is stopped or takes long."""
 
-    def __init__(self, worker: Worker, cells: Sequence[Cell], trial: Trial, device: str) -> None:
+    def __init__(
+        self, worker: Worker, cells: Sequence[Cell], trial: BaseTrial, device: str
+    ) -> None:
         self._worker, self._trial, self._device = worker, trial, device
         self._cell, *self._shorter = cells
         self._checkpoints = Checkpoints(
-            worker.folder, cells[0].id, [c.budget for c in self._shorter]
+            worker.folder, cells[0].id, [c.position.budget for c in self._shorter]
         )
         self._interval, self._saved_at = 60 * worker.plan.checkpoint_minutes, time.monotonic()
         self._finished: dict[int, tuple[Sequence[Result], float]] = {}
@@ -131,7 +133,7 @@ class _Progress:
         self._failures: Failures = {}
 
     def compute(self, seeds: Batch) -> Failures:
-        size = self._cell.seeds_per_batch
+        size = self._cell.packing.seeds_per_batch
         try:
             for first in range(0, len(seeds), size):
                 self._attempt(seeds[first : first + size])
@@ -148,7 +150,7 @@ class _Progress:
         finished, batches, self._finished, self._batches = self._finished, self._batches, {}, []
         try:
             for index, cell in enumerate([self._cell, *self._shorter]):
-                share = cell.budget / self._cell.budget
+                share = cell.position.budget / self._cell.position.budget if index else 1
                 own = {s: (r[index], t * share) for s, (r, t) in finished.items() if r[index:]}
                 if own:
                     self._worker.store(cell, self._trial, self._device, _as_runs(own))
@@ -173,7 +175,7 @@ class _Progress:
             raise Stopped
         checkpoint, shorter = self._checkpoints.open(seeds, at_safe_point), self._shorter
         return self._trial.run_with_shorter(
-            seeds, [c.budget for c in shorter], self._device, checkpoint
+            seeds, [c.position.budget for c in shorter], self._device, checkpoint
         )
 
     def _attempt(self, seeds: Batch, retried: bool = False) -> None:
@@ -205,5 +207,5 @@ class _Progress:
             except FloatingPointError as error:
                 self._fail((seed,), error)
         self._batches.append(seeds)
-        if self._cell.uses_network:  # A shard then says which seeds rounded together.
+        if self._cell.packing.rounds_by_batch:  # A shard then says which seeds rounded together.
             self._store_finished()

@@ -11,7 +11,6 @@ from rich.console import Console
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.launch.jobs import Job, Watcher, runs_of
 from rl_sweeps.report.results import Results
-from rl_sweeps.report.wording import duration
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
 from rl_sweeps.workflow.progress import ProgressBar
@@ -51,10 +50,7 @@ class NotebookObserver(Observer):
 
     def dry_run(self, preview: Preview) -> None:
         runs = len(runs_of(preview.jobs))
-        seconds = duration(sum(job.seconds for job in preview.jobs))
-        print(
-            f"{len(preview.plan.cells)} cells; {runs} runs to compute, about {seconds} of one core"
-        )
+        print(f"{len(preview.plan.cells)} cells; {runs} runs to compute, {preview.time}")
 
     def watch(self, jobs: Sequence[Job]) -> AbstractContextManager[Watcher]:
         if not self._progress:

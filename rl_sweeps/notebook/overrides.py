@@ -1,4 +1,4 @@
-"""Turns Python values into the command's overrides."""
+"""Turns Python values into overrides."""
 
 import inspect
 import re
@@ -11,13 +11,14 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from rl_sweeps.agents.online.parts.exploration import Exploration
 from rl_sweeps.agents.online.parts.regressor import OwnRegressor, named_regressor
-from rl_sweeps.core.cell import COMPONENT_GROUPS, REGRESSOR, TARGET
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.keys import COMPONENT_GROUPS, REGRESSOR, TARGET
 from rl_sweeps.core.naming import path_of
 from rl_sweeps.core.settings import UNSET, Component
 from rl_sweeps.notebook.saved_code import MAIN, SavedCode
 from rl_sweeps.planning.components import packaged_options
 from rl_sweeps.planning.identity.origin import is_packaged
+from rl_sweeps.planning.overrides import Override
 
 _SHORT_KEYS = {"workers": "launcher.workers"}
 _WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_][\w./]*", re.IGNORECASE | re.ASCII)
@@ -81,18 +82,18 @@ class Translator:
             raise InputError(f"a sweep cannot store a setting that is a {type(value).__name__}")
         return self._plain(whole if len(whole) > 1 else whole[TARGET])
 
-    def lines(self, keys: Mapping[str, Any]) -> Iterator[str]:
+    def overrides(self, keys: Mapping[str, Any]) -> Iterator[Override]:
         """A list, tuple, range or array is swept."""
         for key, value in keys.items():
             if key == "seeds" and not isinstance(value, str):
-                yield from _seed_lines(value)
+                yield from _seeds(value)
                 continue
             # Estimators take tuples, as in hidden_layer_sizes=(64, 32).
             is_one = isinstance(value, tuple) and key.startswith(f"agent.{REGRESSOR}.")
             values = list(value) if isinstance(value, _SEQUENCES) and not is_one else [value]
             if not values:
                 raise InputError(f"{key} is given no values")
-            yield f"{_SHORT_KEYS.get(key, key)}={','.join(_text(self._plain(v)) for v in values)}"
+            yield _override(_SHORT_KEYS.get(key, key), *map(self._plain, values))
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -102,17 +103,22 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _seed_lines(seeds: Any) -> list[str]:
+def _override(key: str, *values: Any) -> Override:
+    return Override(key.lstrip("+"), values, f"{key}={','.join(map(_text, values))}")
+
+
+def _seeds(seeds: Any) -> list[Override]:
     if not isinstance(seeds, _SEQUENCES):
-        return [f"seeds.count={seeds}"]
+        return [_override("seeds.count", np.asarray(seeds).item())]
     if not len(seeds) or list(seeds) != list(range(seeds[0], seeds[0] + len(seeds))):
         raise InputError(
             f"seeds={seeds} is not valid: give a count, or a range such as range(8, 16)"
         )
-    return [f"seeds.first={seeds[0]}", f"seeds.count={len(seeds)}"]
+    return [_override("seeds.first", int(seeds[0])), _override("seeds.count", len(seeds))]
 
 
 def _text(value: Any) -> str:
+    """As one would type it on the command line."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

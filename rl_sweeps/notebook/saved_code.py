@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from rl_sweeps.core.cell import SAVED_PREFIX
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.keys import SAVED_PREFIX
 from rl_sweeps.core.naming import path_of
 
 MAIN, _API = "__main__", "rl_sweeps.api"
@@ -151,13 +151,13 @@ class _Module:
         if isinstance(value, ModuleType):
             self.imports[f"import {own_name} as {name}"] = None
         elif holder:
-            self.imports[
-                f"from {holder} import {own_name}" + f" as {name}" * (name != own_name)
-            ] = None
+            alias = "" if name == own_name else f" as {name}"
+            self.imports[f"from {holder} import {own_name}{alias}"] = None
         elif home == MAIN and hasattr(value, "__name__"):
             if own_name not in self._bound:
                 self.define(value)
-            self.statements += [f"{name} = {own_name}"] * (name != own_name)
+            if name != own_name:
+                self.statements.append(f"{name} = {own_name}")
         elif literal := _literal(value):
             self.imports |= {
                 f"import {m}": None for m in ("numpy", "pathlib") if literal.startswith(m)

@@ -1,17 +1,17 @@
 """A sweep's results, as tables and findings."""
 
-import hashlib
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.core.cell import CLAIMS, settings_of
+from rl_sweeps.core.claims import CLAIMS
 from rl_sweeps.core.errors import InputError, unknown
 from rl_sweeps.core.files import write_text
+from rl_sweeps.stats.finding import Finding
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -44,21 +44,21 @@ class Sweep:
 
     @cached_property
     def runs(self) -> "DataFrame":
-        """The columns of runs.csv, then every other setting, and the agent's claims."""
-        from rl_sweeps.report.tables import run_blocks, run_header
+        """The columns of runs.csv and every other setting, with the claims on each row."""
+        from pandas import Categorical
 
-        results = self._results
+        from rl_sweeps.report.runs_table import RunsTable
+
+        table, recipes = RunsTable(self._results), self._results.recipes
+        known = [recipes[block.id].settings for block in table.blocks]
+        more = dict.fromkeys(key for own in known for key in own if key not in table.header)
         rows: list[tuple[Any, ...]] = []
-        header = run_header(results)
-        known = [
-            settings_of(cell.spec) | {CLAIMS: cell.claims.model_dump_json()}
-            for cell in results.cells
-        ]
-        more = [key for key in dict.fromkeys(k for own in known for k in own) if key not in header]
-        for block, own in zip(run_blocks(results), known, strict=True):
+        for block, own in zip(table.blocks, known, strict=True):
             tail = tuple(map(own.get, more))
-            rows += ((*row, *tail) for row in block)
-        return _frame(rows, columns=[*header, *more])
+            rows += ((*row, *tail) for row in table.rows(block))
+        sizes = [len(block.seeds) for block in table.blocks]
+        claims = Categorical(list(table.claims())).repeat(sizes)
+        return _frame(rows, columns=[*table.header, *more]).assign(**{CLAIMS: claims})
 
     @property
     def findings(self) -> list[Finding]:
@@ -121,38 +121,30 @@ class Sweep:
         return f"Sweep({str(self.folder)!r})"
 
 
-def _named_folder(lines: Sequence[str]) -> str:
-    """Saved code lies in the folder, so that has its name before there is a plan."""
-    from rl_sweeps.planning.config import DELIVERY_KEYS, top_key
-
-    own = sorted(line for line in lines if top_key(line.partition("=")[0]) not in DELIVERY_KEYS)
-    return f"outputs/notebook-{hashlib.sha256(repr(own).encode()).hexdigest()[:8]}"
-
-
 def run_sweep(
     overrides: Sequence[str | Mapping[str, Any]], config_dir: Path | None, progress: bool
 ) -> Sweep:
     from rl_sweeps.notebook.observer import NotebookObserver
     from rl_sweeps.notebook.overrides import Translator
-    from rl_sweeps.planning.planner import SAVED_CODE, given_folder
+    from rl_sweeps.planning.planner import SAVED_CODE, Order, short_digest
     from rl_sweeps.store.checkpoints import Stopped
     from rl_sweeps.workflow import sweep as workflow
 
     translator, observer = Translator(), NotebookObserver(progress)
-    lines: list[str] = []
+    read: list[Any] = []
     for given in overrides:
         if not isinstance(given, str | Mapping):
             raise InputError(
                 f"{given!r} is no override: write agent=..., or give text or a mapping"
             )
-        lines += [given] if isinstance(given, str) else translator.lines(given)
+        read += [given] if isinstance(given, str) else translator.overrides(given)
+    order = Order.compose(read, config_dir)
     if modules := translator.code.modules:
-        if (folder := given_folder(lines, config_dir)) is None:
-            lines.append(f"out={(folder := Path(_named_folder(lines)))}")
-        for name, text in modules.items():
-            write_text(folder / SAVED_CODE / f"{name}.py", text)
+        order = replace(order, folder_name=f"notebook-{short_digest(order.work)}")
+    for name, text in modules.items():
+        write_text(order.folder / SAVED_CODE / f"{name}.py", text)
     try:
-        outcome = workflow.sweep(lines, config_dir, observer)
+        outcome = workflow.sweep(order, observer)
     except Stopped:
         raise KeyboardInterrupt from None
     for cause, runs in Counter(failure.cause for failure in outcome.failures.values()).items():

@@ -1,32 +1,20 @@
 """Runs in this process, stored nowhere."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from rl_sweeps.agents.online.architecture import Architecture
-from rl_sweeps.agents.online.interface import EpisodicAgent
 from rl_sweeps.agents.online.parts.exploration import Exploration
-from rl_sweeps.agents.oracle.interface import OracleAgent
-from rl_sweeps.core.cell import (
-    CLAIMS,
-    COMPONENT_GROUPS,
-    EPISODES,
-    SAMPLES,
-    STUCK_REGRET,
-    TARGET,
-    settings_of,
-)
+from rl_sweeps.core.claims import CLAIMS, carried_text
 from rl_sweeps.core.errors import InputError, unknown
-from rl_sweeps.envs.finite.base import FiniteEnv
-from rl_sweeps.envs.interface import EpisodicEnv
-from rl_sweeps.measure.online import OnlineTrial
-from rl_sweeps.measure.oracle import OracleTrial
-from rl_sweeps.measure.trial import Trial
-from rl_sweeps.planning.components import packaged_files, settings_class, spec_of
+from rl_sweeps.core.keys import AGENT_GROUPS, EPISODES, SAMPLES, TARGET, TRIAL
+from rl_sweeps.core.position import Position
+from rl_sweeps.planning.components import packaged_files, settings_class
 from rl_sweeps.planning.config import Call
+from rl_sweeps.trials.base import BaseTrial, Brief, Mismatch
+from rl_sweeps.trials.kinds import kinds
 
 Budgets = float | Iterable[float]
 
@@ -35,8 +23,8 @@ def make(group: str, name: str, /, **settings: Any) -> Any:
     """A packaged agent, env or architecture, as in `make("env", "besov", alpha=2)`."""
     from omegaconf import OmegaConf
 
-    if group not in COMPONENT_GROUPS:
-        raise unknown("group", group, COMPONENT_GROUPS)
+    if group not in AGENT_GROUPS:
+        raise unknown("group", group, AGENT_GROUPS)
     files = packaged_files(group)
     if name not in files:
         raise unknown(group, name, files)
@@ -47,7 +35,7 @@ def make(group: str, name: str, /, **settings: Any) -> Any:
     return settings_class(group, config).parse(values, group)
 
 
-def instance(group: str, given: Any) -> Any:
+def built(group: str, given: Any) -> Any:
     """Of a packaged name, a class or an instance."""
     if isinstance(given, list | tuple):
         raise InputError(f"give one {group} at a time, not {given!r}: api.sweep takes several")
@@ -57,7 +45,7 @@ def instance(group: str, given: Any) -> Any:
 
 
 def as_subject(given: Any) -> Any:
-    """An agent or env. A part is put into an agent."""
+    """An agent, env or trial. A part is put into an agent."""
     kind = given if isinstance(given, type) else type(given)
     if isinstance(given, str):
         return make("env" if given in packaged_files("env") else "agent", given)
@@ -65,7 +53,7 @@ def as_subject(given: Any) -> Any:
         return make("agent", "dnn_vi", exploration=given)
     if inspect.isfunction(given) or hasattr(kind, "forward") or hasattr(kind, "predict"):
         return make("agent", "dnn_vi", regressor=given)
-    return instance("agent", given)
+    return built("agent", given)
 
 
 def as_call(T: Budgets, samples: Budgets, seeds: int | Iterable[int], device: str) -> Call:
@@ -75,43 +63,45 @@ def as_call(T: Budgets, samples: Budgets, seeds: int | Iterable[int], device: st
     return Call.parse(budgets | {"seeds": chosen, "device": device})
 
 
-def trials(agent: Any, env: Any, call: Call, architecture: Any) -> Sequence[Trial]:
-    agent, env = instance("agent", agent), instance("env", env)
-    shape: Architecture = instance("architecture", architecture)
-    is_online = isinstance(agent, EpisodicAgent) and isinstance(env, EpisodicEnv)
-    if is_online and call.T and not call.samples:
-        if reason := agent.cannot_play(env.for_seed(0).episodic_facts()):
-            raise InputError(f"{type(agent).__name__} cannot play this env: {reason}")
-        return [OnlineTrial(agent, env, T, shape) for T in call.T]
-    if (
-        isinstance(agent, OracleAgent)
-        and isinstance(env, FiniteEnv)
-        and call.samples
-        and not call.T
-    ):
-        return [OracleTrial(agent, env, samples) for samples in call.samples]
-    raise InputError(
-        "give an online agent an episodic env and T, or an oracle agent a finite env and samples"
+def trials(subject: Any, env: Any, call: Call, architecture: Any) -> Sequence[BaseTrial]:
+    """One for each budget. `subject` is an agent, or a user's own trial."""
+    subject = built("agent", subject)
+    kind = next((kind for kind in kinds() if isinstance(subject, kind.subject)), None)
+    budgets = {key: values for key in (EPISODES, SAMPLES) if (values := getattr(call, key))}
+    advice = (
+        "give an online agent an episodic env and T, an oracle agent a finite env and samples, "
+        "and a trial none of those"
     )
+    if kind is None or {*budgets} != {kind.budget_key} - {""} or (env is None) != (not budgets):
+        raise InputError(advice)
+    parts = {"env": built("env", env), "architecture": built("architecture", architecture)}
+    briefs = [Brief(**{key: value}) for key, values in budgets.items() for value in values]
+    try:
+        return [kind.planned(parts | {kind.group: subject}, one)[0] for one in briefs or [Brief()]]
+    except Mismatch as reason:
+        raise InputError(f"{name_of(subject)} cannot use this env ({reason}): {advice}") from None
 
 
 def name_of(given: Any) -> str:
     return given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
 
 
-def run_rows(names: dict[str, str], planned: Sequence[Trial], call: Call) -> list[dict[str, Any]]:
-    """With every setting, and the agent's claims."""
-    from rl_sweeps.planning.cells import filed  # It loads Hydra.
-
+def run_rows(
+    given: Mapping[str, Any], planned: Sequence[BaseTrial], call: Call
+) -> list[dict[str, Any]]:
+    """With every setting, and the claims. `given` has the agent or trial, and the env."""
     rows = []
-    for trial, outline in [(trial, trial.outline()) for trial in planned]:
+    for trial, claims in [(trial, trial.claims(trial.outline())) for trial in planned]:
+        names = {TRIAL: given["agent"]} if trial.group == TRIAL else given
         results = trial.run(call.seeds, trial.device(call.device))
-        stuck = trial.sensitivity(outline).stuck_regret
-        known = trial.budget() | outline.schedule | ({STUCK_REGRET: stuck} if stuck else {})
-        rest = settings_of(spec_of(trial)) | {
-            CLAIMS: filed(trial, outline)["claims"].model_dump_json()
-        }
+        known = trial.budget() | claims.schedule
+        known |= {"stuck_regret": claims.stuck_regret} if claims.stuck_regret else {}
+        stored = dict.fromkeys(name for result in results for name in result.measures)
+        text = carried_text(claims.with_stored(stored), [trial.position(claims, Position())])
+        first = {key: name_of(value) for key, value in names.items()}
         for seed, result in zip(call.seeds, results, strict=True):
             result.check_finite()
-            rows.append({**names, "seed": seed, **known, **result.measures, **rest})
+            rows.append(
+                first | {"seed": seed} | known | result.measures | trial.settings | {CLAIMS: text}
+            )
     return rows

@@ -1,40 +1,44 @@
-"""The keys of `worst` and `best`."""
+"""The keys that `worst`, `best` and `x` name."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
-from rl_sweeps.core.cell import COMPONENT_GROUPS, Choice
+from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.measure.trial import Trial
-from rl_sweeps.planning.compose import Point
+from rl_sweeps.core.keys import BUDGET_KEYS, is_setting
+from rl_sweeps.core.position import Choice
+from rl_sweeps.planning.compose import Combination
 from rl_sweeps.planning.config import Root
+from rl_sweeps.stats.slopes import MIN_POINTS
+from rl_sweeps.trials.base import BaseTrial, is_positive
 
 How = Literal["worst", "best"]
 
 
-def _listed(keys: list[str] | str | None) -> list[str]:
+def listed(keys: list[str] | str | None) -> list[str]:
     return [keys] if isinstance(keys, str) else keys or []
 
 
 def _named(root: Root) -> dict[str, How]:
-    named: dict[str, How] = dict.fromkeys(_listed(root.worst), "worst")
-    for key in _listed(root.best):
+    named: dict[str, How] = dict.fromkeys(listed(root.worst), "worst")
+    for key in listed(root.best):
         if named.setdefault(key, "best") != "best":
             raise InputError(f"{key} is under both worst and best: choose one")
     for key, how in named.items():
-        if "." not in key or key.partition(".")[0] not in COMPONENT_GROUPS:
+        if not is_setting(key):
             raise InputError(
-                f"{how}={key} is not valid: it takes a key of the agent, env or architecture, "
-                "such as worst=env.gap or best=agent.bonus"
+                f"{how}={key} is not valid: it takes a key of the agent, env, architecture or "
+                "trial, such as worst=env.gap or best=agent.bonus"
             )
     return named
 
 
-def choices(point: Point, root: Root, trial: Trial, family: Sequence[str]) -> dict[str, Choice]:
-    """Those that apply to a trial. A `family`'s own keys take the worst unless told otherwise."""
+def choices(given: Combination, root: Root, trial: BaseTrial) -> dict[str, Choice]:
+    """Those that apply to a trial. A family's own keys take the worst unless told otherwise."""
+    family = trial.family_keys()
     hows: dict[str, How] = dict.fromkeys(family, "worst")
     for key, how in _named(root).items():
-        if key in family or (key in point.axes and len(point.axes[key].values) > 1):
+        if key in family or (key in given.overrides and len(given.overrides[key].values) > 1):
             hows[key] = how
     found = {}
     for key, how in hows.items():
@@ -53,9 +57,32 @@ def choices(point: Point, root: Root, trial: Trial, family: Sequence[str]) -> di
     return found
 
 
-def check_all_used(roots: Iterable[Root], used: Collection[str]) -> None:
-    for key, how in {key: how for root in roots for key, how in _named(root).items()}.items():
+def _check_x(key: str, cells: Sequence[Cell]) -> None:
+    own = [cell for cell in cells if key in cell.position.along]
+    values = {cell.recipe.settings[key] for cell in own} - {None}
+    if not is_setting(key):
+        problem = "it takes a swept key, such as env.gap or architecture.width"
+    elif any(key in cell.position.over for cell in own):
+        problem = "worst or best chooses among its values. Sweep it without those"
+    elif ties := [cell.position.ties[key] for cell in own if key in cell.position.ties]:
+        problem = f"it follows {ties[0].on[0]}. Sweep {key}, and tie the other key to it"
+    elif wrong := [value for value in values if not is_positive(value)]:
+        problem = f"a slope is taken on a log scale, and {wrong[0]} is no positive number"
+    elif len(values) < MIN_POINTS:
+        problem = f"a slope needs {MIN_POINTS} values or more. Sweep it, as in {key}=1,2,4"
+    else:
+        return
+    raise InputError(f"x={key} is not valid: {problem}")
+
+
+def check_named_keys(roots: Sequence[Root], cells: Sequence[Cell]) -> None:
+    named = {(key, how): None for root in roots for key, how in _named(root).items()}
+    used = {key for cell in cells for key in cell.position.over}
+    for key, how in named:
         if key not in used:
             raise InputError(
                 f"{how}={key} needs values to choose from: sweep it, as in {key}=1,2,4"
             )
+    for key in dict.fromkeys(key for root in roots for key in listed(root.x)):
+        if key not in BUDGET_KEYS:
+            _check_x(key, cells)

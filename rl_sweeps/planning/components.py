@@ -1,4 +1,4 @@
-"""Builds agents, envs and architectures from their config groups, and a trial from those."""
+"""Builds components from their config groups, and a trial from those."""
 
 import json
 from collections.abc import Mapping
@@ -9,26 +9,19 @@ from typing import Any
 
 import yaml
 
-from rl_sweeps.agents.online.architecture import Architecture, Theory
-from rl_sweeps.agents.online.interface import OnlineAgent
-from rl_sweeps.agents.online.simple import SimpleAgent
-from rl_sweeps.agents.online.tables.interface import TableAgent
-from rl_sweeps.agents.oracle.interface import OracleAgent
-from rl_sweeps.core.cell import ACCURACY, EPISODES, PARTS, SAMPLES, TARGET, Cell
-from rl_sweeps.core.errors import InputError
+from rl_sweeps.agents.online.architecture import Architecture
+from rl_sweeps.core.cell import Cell
+from rl_sweeps.core.errors import OWN_TRIAL_HINT, InputError
+from rl_sweeps.core.keys import COMPONENT_GROUPS, PARTS, TARGET, TRIAL
 from rl_sweeps.core.naming import load
 from rl_sweeps.core.settings import Component
 from rl_sweeps.envs.interface import Env
-from rl_sweeps.measure.online import OnlineTrial
-from rl_sweeps.measure.oracle import OracleTrial
-from rl_sweeps.measure.trial import Trial
 from rl_sweeps.planning.identity.user_code import PACKAGE, UserCode, top_package
+from rl_sweeps.trials.base import BaseTrial
+from rl_sweeps.trials.kinds import kind_of, subjects
 
-_BASES: dict[str, tuple[type[Component], ...]] = {
-    "agent": (SimpleAgent, TableAgent, OnlineAgent, OracleAgent),
-    "env": (Env,),
-    "architecture": (Architecture,),
-}
+_BASES: dict[str, type[Component]] = {"env": Env, "architecture": Architecture}
+_BASE_NAMES = {"agent": "SimpleAgent, TableAgent, OnlineAgent or OracleAgent", TRIAL: "Trial"}
 
 
 def packaged_files(group: str) -> dict[str, Path]:
@@ -56,9 +49,10 @@ def settings_class(group: str, config: Mapping[str, Any]) -> type[Component]:
     module, _, name = target.rpartition(".")
     packaged = top_package(module) == PACKAGE and packaged_targets(group).get(name)
     found = load(target, f"{group}.{TARGET}", f". Did you mean {packaged}?" if packaged else "")
-    if not (isinstance(found, type) and issubclass(found, _BASES[group])):
-        bases = " or ".join(base.__name__ for base in _BASES[group])
-        raise InputError(f"{group}.{TARGET}={target} must be a subclass of {bases}")
+    hint = "" if group == TRIAL else f". {OWN_TRIAL_HINT}"
+    if not (isinstance(found, type) and issubclass(found, _BASES.get(group) or subjects(group))):
+        bases = _BASE_NAMES.get(group) or _BASES[group].__name__
+        raise InputError(f"{group}.{TARGET}={target} must be a subclass of {bases}{hint}")
     if missing := sorted(found.__abstractmethods__):
         raise InputError(f"{group}.{TARGET}={target} must define {', '.join(missing)}")
     return found
@@ -74,13 +68,14 @@ def packaged_class(group: str, stored_target: str) -> type[Component] | None:
 
 def with_added_settings(cell: Cell) -> Cell:
     """A key that a packaged class has gained since had the value that acts as before."""
+    spec = cell.recipe.spec
     missing = {
-        group: kind.added_settings | cell.spec[group]
-        for group in cell.options
-        if (kind := packaged_class(group, cell.spec[group][TARGET]))
-        and kind.added_settings.keys() - cell.spec[group].keys()
+        group: kind.added_settings | spec[group]
+        for group in cell.recipe.options
+        if (kind := packaged_class(group, spec[group][TARGET]))
+        and kind.added_settings.keys() - spec[group].keys()
     }
-    return cell.model_copy(update={"spec": cell.spec | missing}) if missing else cell
+    return cell.but(recipe=cell.recipe.but(spec=spec | missing)) if missing else cell
 
 
 class Builder:
@@ -115,19 +110,7 @@ class Builder:
         """A `stored` config may be of an earlier release."""
         return self._built(group, json.dumps(config), stored)
 
-    def trial(self, spec: Mapping[str, Any]) -> Trial:
-        parts = {group: self.build(group, spec[group], True) for group in _BASES if group in spec}
-        agent, env = parts["agent"], parts["env"]
-        if EPISODES in spec:
-            return OnlineTrial(agent, env, spec[EPISODES], parts.get("architecture") or Theory())
-        return OracleTrial(agent, env, spec[SAMPLES], spec.get(ACCURACY))
-
-
-def spec_of(trial: Trial) -> dict[str, Any]:
-    """Every setting that `trial` uses, and no other."""
-    spec: dict[str, Any] = {}
-    for group, part in trial.parts().items():
-        ignored = trial.ignored_env_keys if group == "env" else ()
-        values = {key: value for key, value in part.keys_in_use().items() if key not in ignored}
-        spec[group] = {TARGET: f"{type(part).__module__}.{type(part).__name__}", **values}
-    return spec | trial.budget()
+    def trial(self, spec: Mapping[str, Any]) -> BaseTrial:
+        groups = (group for group in COMPONENT_GROUPS if group in spec)
+        parts = {group: self.build(group, spec[group], stored=True) for group in groups}
+        return kind_of(parts).stored(parts, spec)

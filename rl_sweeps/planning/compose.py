@@ -1,4 +1,4 @@
-"""Turns a command's overrides into one resolved configuration per grid point.
+"""Turns a command's overrides into one resolved configuration for each combination of their values.
 
 Hydra composes each choice of group options once, which takes about 60 ms. Values are then set on
 copies, so a sweep's planning time hardly grows with its cells.
@@ -6,7 +6,7 @@ copies, so a sweep's planning time hardly grows with its cells.
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -18,16 +18,28 @@ from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from rl_sweeps.core.cell import ACCURACY, BUDGET_KEYS, COMPONENT_GROUPS, PARTS, SAMPLES, TARGET, Tie
 from rl_sweeps.core.errors import InputError, unknown
-from rl_sweeps.planning.config import Root, top_key
-from rl_sweeps.planning.overrides import MAX_CELLS, Axis, parse
+from rl_sweeps.core.keys import (
+    ACCURACY,
+    AGENT_GROUPS,
+    BUDGET_KEYS,
+    COMPONENT_GROUPS,
+    PARTS,
+    SAMPLES,
+    TARGET,
+    TRIAL,
+    top_key,
+)
+from rl_sweeps.core.position import Tie
+from rl_sweeps.planning.config import Root
+from rl_sweeps.planning.overrides import MAX_CELLS, Override, from_grid, from_text
 from rl_sweeps.planning.ties import find_ties
 from rl_sweeps.planning.user_files import UserFiles
 
@@ -38,49 +50,63 @@ _OWN_LAUNCHER = "Hydra's launchers and sweepers are not used: choose one with la
 
 
 @dataclass(frozen=True)
-class Point:
+class Combination:
     config: dict[str, Any]
     choices: dict[str, Any]
     """The option taken in each config group."""
-    axes: dict[str, Axis]
-    """The overrides behind it, from the command and from the experiment's grid."""
+    overrides: dict[str, Override]
+    """Those behind it, from the command and from the experiment's grid."""
     ties: dict[str, Tie]
     flattened: list[str]
     """The agent's parts that its file gave as mappings."""
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """Those of its components."""
+        return (TRIAL,) if self.config.get(TRIAL) else AGENT_GROUPS
+
+    @property
+    def subject(self) -> str:
+        """Such as 'agent=ucbvi on env=lock'."""
+        return " on ".join(f"{group}={self.choices.get(group)}" for group in self.groups[:2])
 
 
 @dataclass(frozen=True)
 class _Composed:
     config: dict[str, Any]
     choices: dict[str, Any]
-    grids: list[list[str]]
+    grids: list[list[Override]]
 
 
-def _grid_lines(grid: Any) -> list[str]:
-    if not isinstance(grid, dict):
-        raise InputError(
-            f"grids holds {grid!r}: each grid must be a mapping, such as 'T: 500,2000'"
-        )
-    written = {k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in grid.items()}
-    return [f"{key}={'null' if value is None else value}" for key, value in written.items()]
+def _by_key(overrides: Iterable[Override]) -> dict[str, Override]:
+    """A later override of a key replaces an earlier one, and takes its own place in the order."""
+    found: dict[str, Override] = {}
+    for override in overrides:
+        found.pop(override.key, None)
+        found[override.key] = override
+    return found
 
 
-def _refuse_unsupported(axis: Axis) -> None:
-    if axis.key.startswith(("hydra/launcher", "hydra/sweeper", "hydra.launcher", "hydra.sweeper")):
-        raise InputError(f"{axis.line} is not supported. {_OWN_LAUNCHER}")
-    if axis.key.startswith(("hydra.", "hydra/")):
-        raise InputError(f"{axis.line} is not supported: a sweep's folder is set with out=DIR")
-    if axis.key == "seed" or (axis.key == "seeds" and str(axis.values[0]).isdigit()):
-        seeds = sorted(value for value in axis.values if isinstance(value, int)) or [0]
-        count = seeds[0] if axis.key == "seeds" and len(seeds) == 1 else len(seeds)
+def _refuse_unsupported(override: Override) -> None:
+    if override.key.startswith(
+        ("hydra/launcher", "hydra/sweeper", "hydra.launcher", "hydra.sweeper")
+    ):
+        raise InputError(f"{override.text} is not supported. {_OWN_LAUNCHER}")
+    if override.key.startswith(("hydra.", "hydra/")):
+        raise InputError(f"{override.text} is not supported: a sweep's folder is set with out=DIR")
+    if override.key == "seed" or (override.key == "seeds" and str(override.values[0]).isdigit()):
+        seeds = sorted(value for value in override.values if isinstance(value, int)) or [0]
+        count = seeds[0] if override.key == "seeds" and len(seeds) == 1 else len(seeds)
         first = f" seeds.first={seeds[0]}" if seeds[0] and count == len(seeds) else ""
         raise InputError(
-            f"{axis.line} is not valid: every cell runs a range of seeds, so write "
+            f"{override.text} is not valid: every cell runs a range of seeds, so write "
             f"seeds.count={count}{first}"
         )
-    if len(axis.values) > 1 and top_key(axis.key) not in _SWEEPABLE:
+    if len(override.values) > 1 and top_key(override.key) not in _SWEEPABLE:
         hint = " A list goes in brackets, and text with a comma in quotes"
-        raise InputError(f"{axis.line} is not valid: {axis.key} takes one value a sweep.{hint}")
+        raise InputError(
+            f"{override.text} is not valid: {override.key} takes one value a sweep.{hint}"
+        )
 
 
 class Composer:
@@ -99,9 +125,13 @@ class Composer:
         GlobalHydra.instance().clear()
         self.hydra = Hydra.create_main_hydra2("rl-sweeps", search_path)
         self._loader = self.hydra.config_loader
+        self._parser = OverridesParser.create(config_loader=self._loader)
         self._options = cache(self._loader.get_group_options)
         self._composed: dict[tuple[str, ...], _Composed] = {}
         self.groups = {*COMPONENT_GROUPS, "seeds", "launcher", "wandb", "experiment"}
+
+    def read(self, overrides: Iterable[str | Override]) -> list[Override]:
+        return [from_text(one, self._parser) if isinstance(one, str) else one for one in overrides]
 
     def _compose(self, choices: dict[str, Any]) -> _Composed:
         lines = tuple(f"{group}={option}" for group, option in sorted(choices.items()))
@@ -130,58 +160,67 @@ class Composer:
         hydra = plain.pop("hydra")
         if hydra["runtime"]["choices"]["hydra/launcher"] != "basic":
             raise InputError(f"{' '.join(lines)} sets hydra/launcher. {_OWN_LAUNCHER}")
-        if missing := sorted(Root.model_fields.keys() - plain.keys()):
+        if missing := [
+            k for k, f in Root.model_fields.items() if f.is_required() and k not in plain
+        ]:
             raise InputError(
                 f"{missing[0]} is not set. A config.yaml under --config-dir replaces the packaged "
                 "one, so it needs all the keys that --help lists"
             )
-        grids = plain.pop("grids", None) or [hydra["sweeper"].get("params") or {}]
-        common = _grid_lines(plain.pop("every_grid", {}))
-        all_lines = [common + _grid_lines(grid) for grid in grids]
-        composed = _Composed(plain, hydra["runtime"]["choices"], all_lines)
+        params = (hydra["sweeper"].get("params") or {}).items()  # Those are in Hydra's grammar.
+        grids = list(map(from_grid, plain.pop("grids", None) or []))
+        grids = grids or [self.read(f"{key}={value}" for key, value in params)]
+        common = from_grid(plain.pop("every_grid", {}))
+        composed = _Composed(plain, hydra["runtime"]["choices"], [common + own for own in grids])
         return self._composed.setdefault(lines, composed)
 
-    def _grids(self, command: dict[str, Axis]) -> Iterator[dict[str, Axis]]:
+    def _grids(self, command: dict[str, Override]) -> Iterator[dict[str, Override]]:
         """Each experiment's grids, in which the command's overrides replace the file's."""
         experiments = command["experiment"].values if "experiment" in command else [None]
         for experiment in experiments:
             chosen = {"experiment": experiment} if experiment else {}
-            for lines in self._compose(chosen).grids:
-                grid = parse(lines, self._loader)
+            for own in self._compose(chosen).grids:
+                grid = _by_key(own)
                 if command.keys() & {SAMPLES, ACCURACY}:
-                    grid = {k: axis for k, axis in grid.items() if k not in (SAMPLES, ACCURACY)}
+                    grid = {
+                        k: override for k, override in grid.items() if k not in (SAMPLES, ACCURACY)
+                    }
                 if "seeds" in command:
                     grid.pop("seeds.count", None)
                 grid |= command
                 if experiment:
-                    grid["experiment"] = Axis("experiment", (experiment,), "")
+                    grid["experiment"] = Override("experiment", (experiment,), "")
                 elif "experiment" in grid:
                     del grid["experiment"]
-                for key in grid.keys() & {"worst", "best"}:  # Their commas list keys.
+                for key in grid.keys() & {"x", "worst", "best"}:  # Their commas list keys.
                     if len(grid[key].values) > 1:
-                        grid[key] = Axis(key, (list(grid[key].values),), grid[key].line)
+                        grid[key] = Override(key, (list(grid[key].values),), grid[key].text)
                 yield grid
 
-    def points(self, overrides: Sequence[str]) -> list[Point]:
-        grids = list(self._grids(parse(overrides, self._loader)))
+    def combinations(self, overrides: Sequence[str | Override]) -> list[Combination]:
+        grids = list(self._grids(_by_key(self.read(overrides))))
         for grid in grids:
-            for axis in grid.values():
-                _refuse_unsupported(axis)
-        if sum(math.prod(len(axis.values) for axis in grid.values()) for grid in grids) > MAX_CELLS:
+            for override in grid.values():
+                _refuse_unsupported(override)
+        if (
+            sum(math.prod(len(override.values) for override in grid.values()) for grid in grids)
+            > MAX_CELLS
+        ):
             raise InputError(f"this sweep has more cells than the limit of {MAX_CELLS:,}: split it")
         return [
-            self._point(dict(zip(grid, values, strict=True)), grid)
+            self._combination(dict(zip(grid, values, strict=True)), grid)
             for grid in grids
-            for values in product(*(axis.values for axis in grid.values()))
+            for values in product(*(override.values for override in grid.values()))
         ]
 
     def _names_a_class(self, group: str, option: Any) -> bool:
         is_dotted = group in COMPONENT_GROUPS and "." in str(option)
         return is_dotted and option not in self._options(group)
 
-    def _point(self, values: dict[str, Any], grid: dict[str, Axis]) -> Point:
+    def _combination(self, values: dict[str, Any], grid: dict[str, Override]) -> Combination:
         values, grid = _spelt_out(values, grid)
         options = {key: value for key, value in values.items() if key in self.groups}
+        options = {key: value for key, value in options.items() if key != TRIAL or value}
         classes = {key: path for key, path in options.items() if self._names_a_class(key, path)}
         composed = self._compose({k: v for k, v in options.items() if k not in classes})
         config = copy.deepcopy(composed.config) | {k: {TARGET: path} for k, path in classes.items()}
@@ -190,6 +229,8 @@ class Composer:
         for key, value in values.items():
             if key not in self.groups:
                 _assign(config, key, value)
+        if config.get(TRIAL):
+            _refuse_agent_keys(config[TRIAL], grid)
         ties = {}
         if "${" in repr(config):
             ties = find_ties(config)
@@ -198,18 +239,26 @@ class Composer:
             except OmegaConfBaseException as error:
                 raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
             config = cast(dict[str, Any], resolved)
-        return Point(config, choices, grid, ties, flattened)
+        return Combination(config, choices, grid, ties, flattened)
+
+
+def _refuse_agent_keys(trial: Any, grid: dict[str, Override]) -> None:
+    if not (isinstance(trial, dict) and TARGET in trial):
+        raise InputError("the keys of a trial need its class: add trial=my_file.MyTrial")
+    for key, override in grid.items():
+        if top_key(key) in AGENT_GROUPS:
+            raise InputError(f"{override.text} is not valid: a trial has no {top_key(key)}")
 
 
 def _spelt_out(
-    values: dict[str, Any], grid: dict[str, Axis]
-) -> tuple[dict[str, Any], dict[str, Axis]]:
+    values: dict[str, Any], grid: dict[str, Override]
+) -> tuple[dict[str, Any], dict[str, Override]]:
     """Turns agent={_target_:ucbvi,bonus:2} into agent=ucbvi agent.bonus=2, and a part likewise."""
     for key in (*COMPONENT_GROUPS, *(f"agent.{part}" for part in PARTS)):
         if isinstance(given := values.get(key), dict) and TARGET in given:
             inner = {f"{key}.{name}": value for name, value in given.items() if name != TARGET}
             values = inner | values | {key: given[TARGET]}
-            grid = {name: Axis(name, (v,), f"{name}={v}") for name, v in inner.items()} | grid
+            grid = {name: Override(name, (v,), f"{name}={v}") for name, v in inner.items()} | grid
     return values, grid
 
 

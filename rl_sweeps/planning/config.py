@@ -1,14 +1,13 @@
-"""The keys of a sweep, apart from those of its agent, env and architecture."""
+"""The keys of a sweep, apart from those of its components."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from rl_sweeps.core.settings import Count, Integer, Positive, Real, Seed, Settings
+from rl_sweeps.trials.ladder import Samples
 
-MAX_SAMPLES = 10**18
 FEWEST_TO_STOP = 32
-Samples = Annotated[Integer, Field(ge=1, le=MAX_SAMPLES)]
 EpisodeCount = Annotated[Integer, Field(ge=1, le=10**9)]
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -24,12 +23,6 @@ class Seeds(Settings):
     def first_count(self) -> int:
         """A width that few seeds show may be luck, and stopping on it would cost coverage."""
         return max(self.count, min(FEWEST_TO_STOP, self.max)) if self.half_width else self.count
-
-
-class LadderSettings(Settings):
-    first: Samples | None
-    cap: Samples | None
-    ratio: Annotated[Real, Field(ge=1.1, le=10)]
 
 
 class LocalLauncher(Settings):
@@ -51,6 +44,7 @@ class Root(Settings):
     agent: dict[str, Any]
     env: dict[str, Any]
     architecture: dict[str, Any]
+    trial: dict[str, Any] | None = None
     seeds: dict[str, Any]
     ladder: dict[str, Any]
     launcher: dict[str, Any]
@@ -58,6 +52,7 @@ class Root(Settings):
     T: EpisodeCount
     samples: Samples | None
     accuracy: Positive | None
+    x: list[str] | str | None = None
     worst: list[str] | str | None
     best: list[str] | str | None
     quantile: Annotated[Real, Field(ge=0.5, le=0.999)] | None
@@ -70,10 +65,6 @@ class Root(Settings):
 
 # They say where and how a sweep runs, never what it computes.
 DELIVERY_KEYS = ("launcher", "wandb", "device", "memory_gb", "checkpoint_minutes", "out", "dry_run")
-
-
-def top_key(key: str) -> str:
-    return key.partition(".")[0]
 
 
 def thread_limits(threads: int) -> dict[str, str]:

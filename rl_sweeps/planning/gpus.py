@@ -1,4 +1,4 @@
-"""Decides, when a sweep is planned, whether its networks train on a GPU and what room they have."""
+"""Decides, when a sweep is planned, whether its runs get a GPU and what room they have."""
 
 import math
 import subprocess
@@ -40,16 +40,16 @@ def _on_cluster(wanted: str | None, launcher: SlurmLauncher) -> Placement:
     return Placement("cpu", launcher, 0)
 
 
-def placement(wanted: str | None, launcher: Settings, any_network: bool) -> Placement:
+def placement(wanted: str | None, launcher: Settings, can_use_gpu: bool) -> Placement:
     if isinstance(launcher, SlurmLauncher):
         return _on_cluster(wanted, launcher)
     assert isinstance(launcher, LocalLauncher)
-    memory = local_gpu_bytes() if wanted == "cuda" or (wanted == "auto" and any_network) else 0
+    memory = local_gpu_bytes() if wanted == "cuda" or (wanted == "auto" and can_use_gpu) else 0
     if wanted == "cuda" and not memory:
         raise InputError(
             "device=cuda is not valid: torch finds no GPU here. Choose from: auto, cpu"
         )
-    if not (memory and any_network):
+    if not (memory and can_use_gpu):
         return Placement(wanted or "cpu", launcher, 0)
     # Processes only take turns on a GPU, and each holds on to its memory.
     workers = launcher.workers or 1

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from rl_sweeps.core.cell import Packing
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.outline import Outline
-from rl_sweeps.measure.trial import Trial
 from rl_sweeps.planning.config import Root, Seeds
+from rl_sweeps.trials.base import BaseTrial
 
 GB = 2**30
 # Past 8 seeds a batch gains little on a CPU, and smaller jobs spread better over its cores.
@@ -34,17 +35,14 @@ def check_env_memory(needed: float, root: Root) -> None:
         raise _over_limit("the env's table with its values", needed, root, "its size or env.H")
 
 
-def pack_seeds(
-    trial: Trial, outline: Outline, seeds: Seeds, root: Root, room: Room
-) -> tuple[int, int]:
-    """The seeds of a job, and of a batch."""
-    per_seed = max(outline.bytes_per_seed, 1)
+def packing(trial: BaseTrial, outline: Outline, seeds: Seeds, root: Root, room: Room) -> Packing:
+    cost, per_seed = trial.cost(outline), max(outline.bytes_per_seed, 1)
     fitting = int((root.memory_gb * GB - outline.shared_bytes) // per_seed)
     if trial.uses_network:
         on_gpu = min(GPU_SEEDS_PER_JOB, room.gpu_bytes / per_seed)
         job = batch = min(fitting, int(on_gpu) if room.gpu_bytes else CPU_SEEDS_PER_JOB)
     else:
-        timely = int(LIGHT_JOB_SECONDS / outline.seconds_per_seed)
+        timely = int(LIGHT_JOB_SECONDS / cost.seconds_per_seed)
         job = min(
             max(LIGHT_SEEDS_PER_BATCH, room.runs // _ENOUGH_JOBS),
             max(timely, seeds.first_count // _ENOUGH_JOBS_PER_CELL),
@@ -57,5 +55,12 @@ def pack_seeds(
         what = " ".join(f"{k}={v:.0f}" for k, v in (trial.budget() | sizes).items())
         needed = outline.shared_bytes + batch * outline.bytes_per_seed
         remedy = "T, seeds.per_job or the size of the architecture or env"
-        raise _over_limit(f"a job of {batch} seed(s) at {what}", needed, root, remedy)
-    return job, batch
+        raise _over_limit(f"a job of {batch} seed(s) at {what or 'its size'}", needed, root, remedy)
+    return Packing(
+        cost=cost,
+        seeds_per_job=job,
+        seeds_per_batch=batch,
+        can_use_gpu=trial.can_use_gpu,
+        rounds_by_batch=trial.uses_network,
+        may_cover_shorter=trial.may_cover_shorter,
+    )

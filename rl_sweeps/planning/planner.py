@@ -6,24 +6,33 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
-from rl_sweeps.core.cell import ACCURACY, BUDGET_KEYS, COMPONENT_GROUPS, TARGET, Cell
+from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.records import grouped
-from rl_sweeps.planning.cells import Draft, Mismatch, check_keys, distinct_points, drafts, finish
-from rl_sweeps.planning.choices import check_all_used
-from rl_sweeps.planning.compose import Composer, Point
-from rl_sweeps.planning.config import DELIVERY_KEYS, Root, top_key
+from rl_sweeps.core.keys import (
+    ACCURACY,
+    BUDGET_KEYS,
+    COMPONENT_GROUPS,
+    TARGET,
+    is_setting,
+    top_key,
+)
+from rl_sweeps.core.records import SUBJECTS, grouped
+from rl_sweeps.planning.cells import Draft, check_keys, distinct_combinations, drafts, finish
+from rl_sweeps.planning.choices import check_named_keys
+from rl_sweeps.planning.compose import Combination, Composer
+from rl_sweeps.planning.config import DELIVERY_KEYS, Root
 from rl_sweeps.planning.gpus import placement
-from rl_sweeps.planning.identity.format1 import released_id
-from rl_sweeps.planning.overrides import MAX_CELLS
+from rl_sweeps.planning.overrides import MAX_CELLS, Override
 from rl_sweeps.planning.packing import Room
 from rl_sweeps.planning.provenance import provenance
 from rl_sweeps.planning.review import Reviewer, reviewing
 from rl_sweeps.planning.slurm_settings import parse_launcher
 from rl_sweeps.store.plan import Plan, Wandb
+from rl_sweeps.trials.base import Mismatch
 
 MAX_RUNS = 1_000_000
 SAVED_CODE = "notebook_code"
@@ -32,58 +41,91 @@ SAVED_CODE = "notebook_code"
 
 @dataclass(frozen=True)
 class Order:
-    """What a command asks for."""
+    """What a command asks for, before any of the user's code has been read."""
 
-    plan: Plan
-    folder: Path
-    dry_run: bool
-    released_ids: dict[str, str]
-    """What each cell was called in format 1, if the folder may hold such runs."""
+    overrides: list[Override]
+    config_dir: Path | None
+    combinations: list[Combination]
+    import_paths: list[str]
+    folder_name: str = ""
+    """Its folder's within outputs/, if that is not to be named after the command."""
+
+    @classmethod
+    def compose(cls, overrides: Sequence[str | Override], config_dir: Path | None = None) -> Self:
+        composer = Composer(config_dir)
+        given = composer.read(overrides)
+        return cls(given, config_dir, composer.combinations(given), composer.import_paths)
+
+    @cached_property
+    def root(self) -> Root:
+        first = self.combinations[0].config
+        for key in DELIVERY_KEYS:
+            if any(one.config.get(key) != first.get(key) for one in self.combinations):
+                raise InputError(f"{key} differs between cells: it takes one value a sweep")
+        return Root.parse(first)
+
+    @property
+    def work(self) -> list[str]:
+        """The overrides that say what is computed, and not where or how."""
+        return [one.text for one in self.overrides if top_key(one.key) not in DELIVERY_KEYS]
+
+    @property
+    def arguments(self) -> list[str]:
+        own = [f"--config-dir={os.path.relpath(self.config_dir)}"] if self.config_dir else []
+        return self.work + own
+
+    @property
+    def folder(self) -> Path:
+        if self.root.out:
+            return Path(self.root.out).expanduser()
+        first = self.combinations[0]
+        name = first.choices.get("experiment") or "-".join(
+            first.choices[g] for g in first.groups[:2]
+        )
+        name = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[:60]
+        return Path("outputs", self.folder_name or f"{name}-{short_digest(self.arguments)}")
 
 
-def _shared_root(points: Sequence[Point]) -> Root:
-    for key in DELIVERY_KEYS:
-        if any(point.config.get(key) != points[0].config.get(key) for point in points):
-            raise InputError(f"{key} differs between cells: it takes one value a sweep")
-    return Root.parse(points[0].config)
+def short_digest(arguments: Sequence[str]) -> str:
+    return hashlib.sha256(repr(sorted(arguments)).encode()).hexdigest()[:8]
 
 
 @contextmanager
-def _naming(point: Point, groups: Sequence[str]) -> Iterator[None]:
-    """An error says which option of each of `groups` it is about."""
+def _naming(given: Combination, several: Sequence[str]) -> Iterator[None]:
+    """An error says which option it is about, in each group that has `several`."""
     try:
         yield
+    except Mismatch:
+        raise
     except InputError as error:
-        pair = " on ".join(f"{group}={point.choices[group]}" for group in groups)
+        pair = " on ".join(f"{g}={given.choices[g]}" for g in several if g in given.groups)
         raise InputError(f"{pair}: {error}" if pair not in str(error) else str(error)) from None
 
 
-def _several(points: Sequence[Point]) -> list[str]:
+def _several(combinations: Sequence[Combination]) -> list[str]:
     """The groups with more than one option."""
     classes: dict[tuple[str, str], str] = {}
-    for point, group in product(points, COMPONENT_GROUPS):
-        name, target = point.choices[group], point.config[group].get(TARGET)
-        if (
-            classes.setdefault((group, name), target) != target
-            and f"{group}.{TARGET}" not in point.axes
-        ):
-            raise InputError(
-                f"{classes[group, name]} and {target} are both called {name}: rename one"
-            )
-    return [group for group in ("agent", "env") if sum(key[0] == group for key in classes) > 1]
+    for given, group in ((one, group) for one in combinations for group in one.groups):
+        name, target = given.choices.get(group), given.config[group].get(TARGET)
+        if name is None:
+            raise InputError(f"{group}.{TARGET} is set by itself: write {group}={target}")
+        known = classes.setdefault((group, name), target)
+        if known != target and f"{group}.{TARGET}" not in given.overrides:
+            raise InputError(f"{known} and {target} are both called {name}: rename one")
+    return [group for group in SUBJECTS if sum(key[0] == group for key in classes) > 1]
 
 
 def _all_drafts(
-    reviewer: Reviewer, points: Sequence[Point], several: Sequence[str]
+    reviewer: Reviewer, combinations: Sequence[Combination], several: Sequence[str]
 ) -> tuple[list[Draft], list[str]]:
     found = []
     mismatches: dict[str, None] = {}
-    for point in distinct_points(reviewer.builder, points):
+    for given in distinct_combinations(reviewer.builder, combinations):
         try:
-            with _naming(point, several):
-                found += drafts(reviewer.builder, point)
+            with _naming(given, several):
+                found += drafts(reviewer.builder, given)
         except Mismatch as mismatch:
-            mismatches[str(mismatch)] = None
+            mismatches[f"{given.subject}: {mismatch}"] = None
         if len(found) > MAX_CELLS:
             raise InputError(
                 f"this sweep has more cells than the limit of {MAX_CELLS:,}, since each budget of "
@@ -94,117 +136,94 @@ def _all_drafts(
     return found, list(mismatches)
 
 
-def _unused_keys(found: Sequence[Draft], keys: Sequence[str]) -> list[str]:
+def _unused_keys(found: Sequence[Draft], keys: Sequence[str]) -> Iterator[str]:
     """One that is tuned for some agent is plainly meant for that agent alone."""
-    notices: dict[str, None] = {}
     tuned = {key for draft in found for key, choice in draft.over.items() if choice.how == "best"}
-    pairs = grouped(found, lambda draft: (draft.value("agent"), draft.value("env")))
+    pairs = grouped(found, lambda draft: draft.given.subject)
     for key in (key for key in keys if key not in tuned):
         for own in pairs:
-            if any(key in d.point.axes for d in own) and not any(d.uses(key) for d in own):
-                pair = f"agent={own[0].value('agent')} on env={own[0].value('env')}"
-                notices[f"{key} for {pair}, which does not use it"] = None
-    return list(notices)
+            if any(key in d.given.overrides for d in own) and not any(d.uses(key) for d in own):
+                yield f"{key} for {own[0].given.subject}, which does not use it"
 
 
-def _check_budget_keys(found: Sequence[Draft], overrides: Sequence[str]) -> None:
+def _unused_claims(found: Sequence[Draft], cells: Sequence[Cell]) -> Iterator[str]:
+    for draft, cell in zip(found, cells, strict=True):
+        for bound in cell.claims.bounds:
+            if is_setting(bound.x) and bound.x not in draft.trial.settings:
+                yield f"the claim in {bound.x} for {draft.given.subject}, which has no such key"
+
+
+def _check_budget_keys(found: Sequence[Draft], overrides: Sequence[Override]) -> None:
     """A budget that nothing uses would silently give a sweep at the default one."""
-    for key in {_key(line) for line in overrides} & {*BUDGET_KEYS}:
-        if not any(d.uses(key) or d.point.config[key] is None for d in found):
+    for key in {one.key for one in overrides} & {*BUDGET_KEYS}:
+        if not any(d.uses(key) or d.given.config[key] is None for d in found):
             raise InputError(
-                f"{key} is used by none of these agents: online agents take T, and agents with "
-                "an oracle take samples or accuracy"
+                f"{key} is used by none of these: online agents take T, agents with an oracle take "
+                "samples or accuracy, and a trial has only its own keys, such as trial.n"
             )
 
 
 def _distinct(cells: Sequence[Cell]) -> list[Cell]:
-    kept: dict[tuple[str, str], Cell] = {}
+    kept: dict[tuple[object, ...], Cell] = {}
     for cell in cells:
-        if (
-            kept.setdefault(
-                (cell.id, repr((cell.labels, cell.over, cell.over and cell.asked))), cell
-            ).seeds
-            != cell.seeds
-        ):
+        at = cell.position
+        # Budgets that come to the same one are one cell, unless they are points of a worst case.
+        key = cell.key if at.over else (cell.id, *at.labels.values())
+        if kept.setdefault(key, cell).seeds != cell.seeds:
             raise InputError(f"{cell.name} is in two grids with different seeds")
     if (runs := sum(len(cell.seeds) for cell in kept.values())) > MAX_RUNS:
         raise InputError(f"this sweep has {runs:,} runs, over the limit of {MAX_RUNS:,}: split it")
     return list(kept.values())
 
 
-def _key(override: str) -> str:
-    return override.partition("=")[0].lstrip("+")
-
-
-def _default_folder(point: Point, arguments: Sequence[str]) -> Path:
-    choices = point.choices
-    name = choices.get("experiment") or f"{choices['agent']}-{choices['env']}"
-    digest = hashlib.sha256(repr(sorted(arguments)).encode()).hexdigest()[:8]
-    return Path("outputs", f"{re.sub(r'[^A-Za-z0-9_-]+', '_', name)[:60]}-{digest}")
-
-
-def given_folder(overrides: Sequence[str], config_dir: Path | None) -> Path | None:
-    out = _shared_root(Composer(config_dir).points(overrides)).out
-    return Path(out).expanduser() if out else None
-
-
-def make_plan(overrides: Sequence[str], config_dir: Path | None = None) -> Order:
-    composer = Composer(config_dir)
-    points, paths = composer.points(overrides), composer.import_paths
-    out = _shared_root(points).out
-    if out and (saved := Path(out).expanduser() / SAVED_CODE).is_dir():
-        paths = [*paths, str(saved.resolve())]
-    with reviewing(paths) as reviewer:
-        return _order(overrides, config_dir, points, paths, reviewer)
-
-
-def _order(
-    overrides: Sequence[str],
-    config_dir: Path | None,
-    points: Sequence[Point],
-    import_paths: list[str],
-    reviewer: Reviewer,
-) -> Order:
-    root = _shared_root(points)
-    launcher = parse_launcher(root.launcher)
-    wandb = Wandb.parse(root.wandb, "wandb")
-    check_keys(reviewer.builder, points)
-    found, mismatches = _all_drafts(reviewer, points, several := _several(points))
-    _check_budget_keys(found, overrides)
-    check_all_used([draft.root for draft in found], {k for draft in found for k in draft.over})
-
-    given = dict.fromkeys(key for point in points for key in point.axes)
-    keys = [k for k in given if top_key(k) in COMPONENT_GROUPS and k not in ("agent", "env")]
+def _label_keys(found: Sequence[Draft], keys: Sequence[str]) -> list[str]:
+    """What was run, and whatever differs between the cells."""
+    subjects = [key for key in SUBJECTS if any(draft.uses(key) for draft in found)]
     swept = [
         key
         for key in ("experiment", *keys)
         if len({d.value(key) for d in found if key == "experiment" or d.uses(key)}) > 1
     ]
-    swept += dict.fromkeys(key for draft in found for key in draft.over if key not in swept)
+    chosen = (key for draft in found for key in draft.over)
     ladders = [ACCURACY] if any(draft.uses(ACCURACY) for draft in found) else []
-    any_network = any(draft.trial.uses_network for draft in found)
-    device, launcher, gpu_bytes = placement(root.device, launcher, any_network)
-    labels = ["agent", "env", *swept, *ladders]
-    room = Room(gpu_bytes, sum(draft.seeds.first_count for draft in found))
-    cells = []
-    for draft in found:
-        with _naming(draft.point, several):
-            cells.append(finish(draft, labels, reviewer.identifier, room))
+    return list(dict.fromkeys([*subjects, *swept, *chosen, *ladders]))
 
-    arguments = [line for line in overrides if top_key(_key(line)) not in DELIVERY_KEYS]
-    arguments += [f"--config-dir={os.path.relpath(config_dir)}"] if config_dir else []
-    folder = Path(root.out).expanduser() if root.out else _default_folder(points[0], arguments)
-    plan = Plan(
-        provenance=provenance(arguments),
-        device=device,
+
+def _plan(order: Order, import_paths: list[str], reviewer: Reviewer) -> Plan:
+    root, combinations = order.root, order.combinations
+    launcher, wandb = parse_launcher(root.launcher), Wandb.parse(root.wandb, "wandb")
+    check_keys(reviewer.builder, combinations)
+    found, mismatches = _all_drafts(reviewer, combinations, several := _several(combinations))
+    _check_budget_keys(found, order.overrides)
+
+    given = dict.fromkeys(key for one in combinations for key in one.overrides)
+    keys = [key for key in given if top_key(key) in COMPONENT_GROUPS and key not in SUBJECTS]
+    wanted = root.device or ("auto" if any(d.trial.asks_for_gpu for d in found) else None)
+    placed = placement(wanted, launcher, any(draft.trial.can_use_gpu for draft in found))
+    room = Room(placed.gpu_bytes, sum(draft.seeds.first_count for draft in found))
+    labels, cells = _label_keys(found, keys), []
+    for draft in found:
+        with _naming(draft.given, several):
+            cells.append(finish(draft, labels, reviewer.identifier, room))
+    check_named_keys([draft.root for draft in found], cells)
+
+    unused = dict.fromkeys([*_unused_keys(found, keys), *_unused_claims(found, cells)])
+    return Plan(
+        provenance=provenance(order.arguments),
+        device=placed.device,
         checkpoint_minutes=root.checkpoint_minutes,
-        launcher=launcher.model_dump(),
+        launcher=placed.launcher.model_dump(),
         wandb=wandb,
         import_paths=import_paths,
-        in_project=folder.resolve().is_relative_to(Path.cwd()),
-        skipped=mismatches + _unused_keys(found, keys),
+        in_project=order.folder.resolve().is_relative_to(Path.cwd()),
+        skipped=[*mismatches, *unused],
         cells=_distinct(cells),
     )
-    trials = zip(cells, found, strict=True) if (folder / "runs").is_dir() else ()
-    released = {c.id: old for c, d in trials if (old := released_id(d.trial, reviewer.code))}
-    return Order(plan, folder, root.dry_run, released)
+
+
+def make_plan(order: Order) -> Plan:
+    paths = order.import_paths
+    if (saved := order.folder / SAVED_CODE).is_dir():
+        paths = [*paths, str(saved.resolve())]
+    with reviewing(paths) as reviewer:
+        return _plan(order, paths, reviewer)

@@ -6,7 +6,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from rl_sweeps.core.cell import Tie
+from rl_sweeps.core.position import Tie
 
 _REFERENCE = re.compile(r"\$\{\s*(\.*)([\w.]+)\s*\}")
 _RESOLVERS: dict[str, Any] = {

@@ -24,8 +24,8 @@ class UserFiles(FileConfigSource):
         lines = map(str.strip, file.read_text(encoding="utf-8-sig").splitlines())
         opening = takewhile(lambda line: not line or line.startswith(("#", "---", "%")), lines)
         stated = [found[1] for line in opening if (found := _PACKAGE.search(line))]
-        implied = ["_global_"] * config_path.startswith("experiment/")
-        result.header["package"] = next(iter([*stated, *implied]), None)
+        implied = "_global_" if config_path.startswith("experiment/") else None
+        result.header["package"] = stated[0] if stated else implied
         return result
 
 

@@ -4,83 +4,83 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
-from rl_sweeps.analysis.lines import Line, latest, lines_of
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import SOURCE, grouped
 from rl_sweeps.core.runs import RunSet
 from rl_sweeps.planning.components import with_added_settings
 from rl_sweeps.planning.review import reviewing
-from rl_sweeps.project.merging import merged, relabelled, with_all_seeds
+from rl_sweeps.project.merging import label_keys, merged, relabelled, with_all_seeds
+from rl_sweeps.project.replacement import latest
+from rl_sweeps.stats.lines import Line, lines_of
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.inventory import Inventory
 from rl_sweeps.store.plan import Plan
-from rl_sweeps.store.shards import About, Shard
-
-RECOVERED = "recovered"
-
 
 log = logging.getLogger(__name__)
+
+RECOVERED = "recovered"
 
 
 def _reviewed(
     store: Store, inventory: Inventory, plans: Mapping[str, Plan], claims: bool
 ) -> dict[str, Plan]:
+    today = {name: list(plan.cells) for name, plan in plans.items()}
     by_paths = defaultdict(list)
-    today: dict[int, Cell] = {}
-    for plan in plans.values():
-        for cell in plan.cells:
-            by_paths[cell.import_paths or tuple(plan.import_paths)].append(cell)
-    for paths, cells in by_paths.items():
+    for name, plan in plans.items():
+        for index, cell in enumerate(plan.cells):
+            by_paths[cell.recipe.import_paths or tuple(plan.import_paths)].append((name, index))
+    for paths, places in by_paths.items():
         with reviewing(paths) as reviewer:
-            today |= {id(c): reviewer.reviewed(c, store, inventory, claims) for c in cells}
-    return {n: plan.with_cells([today[id(c)] for c in plan.cells]) for n, plan in plans.items()}
+            for name, index in places:
+                today[name][index] = reviewer.reviewed(today[name][index], store, inventory, claims)
+    return {name: plan.but(cells=today[name]) for name, plan in plans.items()}
 
 
 def stored_plans(store: Store) -> dict[str, Plan]:
     plans = store.plans().items()
-    return {
-        name: plan.with_cells(list(map(with_added_settings, plan.cells))) for name, plan in plans
-    }
+    return {name: plan.but(cells=[*map(with_added_settings, plan.cells)]) for name, plan in plans}
 
 
 def _recombined(store: Store, inventory: Inventory, plan: Plan) -> Plan:
     """Runs that were told apart by their code are pooled once `accept` has found it alike."""
-    if not any(SOURCE in cell.labels for cell in plan.cells):
+    if not any(SOURCE in cell.position.labels for cell in plan.cells):
         return plan
     parts = []
     for cell in _reviewed(store, inventory, {"": plan}, claims=False)[""].cells:
-        labels = {key: value for key, value in cell.labels.items() if key != SOURCE}
-        one = plan.with_cells([cell.model_copy(update={"labels": labels})])
-        parts.append((str(cell.labels[SOURCE]), one))
+        labels = dict(cell.position.labels)
+        parts.append((str(labels.pop(SOURCE)), plan.but(cells=[cell.with_labels(labels)])))
     return merged(parts)
 
 
 def _recovered(store: Store, inventory: Inventory, plans: Mapping[str, Plan]) -> dict[str, Plan]:
     """A plan for the runs whose own was lost. Of each series it takes the latest code's runs."""
     planned = {a for plan in plans.values() for c in plan.cells for a in store.aliases.of(c.id)}
-    orphans: list[About] = []
-    strays = 0
-    for cell_id, files in inventory.files.items():
-        if cell_id not in planned:
-            sound = [file for file in files if isinstance(file, Shard) and file.is_sound()]
-            strays += sum(not isinstance(file, Shard) for file in files)
-            orphans += [shard.about() for shard in sound]
-    if strays and plans:
-        log.warning("%d run(s) of format 1 have no plan: their command will find them", strays)
+    unplanned = (files for cell_id, files in inventory.files.items() if cell_id not in planned)
+    orphans = [shard.about() for files in unplanned for shard in files if shard.is_sound()]
+    if plans and not all(about.plan for about in orphans):
+        log.warning("some runs in %s have lost their plan, and cannot be shown", store.given)
     orphans.sort(key=lambda about: about.written)
-    parts = {str(index): store.settled(about.plan) for index, about in enumerate(orphans)}
+    parts = {str(i): store.settled(about.plan) for i, about in enumerate(orphans) if about.plan}
+
+    def series(part: Plan) -> object:
+        (cell,) = part.cells
+        return cell.recipe.options, cell.recipe.spec | {cell.position.budget_key: 0}
+
     kept = []
-    for group in grouped(
-        _reviewed(store, inventory, parts, claims=False).values(),
-        lambda part: (part.cells[0].options, part.cells[0].spec | {part.cells[0].budget_key: 0}),
-    ):
-        current = [part for part in group if not part.cells[0].stale] or group
-        kept += [part for part in group if part.cells[0].origin == current[-1].cells[0].origin]
+    for group in grouped(_reviewed(store, inventory, parts, claims=False).values(), series):
+        current = [part for part in group if not part.cells[0].standing.stale] or group
+        origin = current[-1].cells[0].recipe.origin
+        kept += [part for part in group if part.cells[0].recipe.origin == origin]
     return {RECOVERED: merged([(RECOVERED, part) for part in kept])} if kept else {}
+
+
+def _on_lines(plan: Plan, lines: Sequence[Line[Cell]]) -> Plan:
+    shown = {cell.key for line in lines for cell in line.items}
+    return plan.but(cells=[cell for cell in plan.cells if cell.key in shown])
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Project:
     """Every plan as it was stored, by name, the earliest first."""
     plans: dict[str, Plan]
     """Those that have a line to show, each with the cells of those lines alone."""
-    lines: dict[str, list[Line]]
+    lines: dict[str, list[Line[Cell]]]
     """By the name of their plan."""
 
     @classmethod
@@ -106,16 +106,16 @@ class Project:
                 f"{store.given} has runs but no plan that can be read. Give the sweep's command "
                 "again: its finished runs are kept"
             )
-        names = list(history)[-1:] if last else list(history)
-        shown = zip(names, latest([lines_of(history[name].cells) for name in names]), strict=True)
+        wanted = dict(list(history.items())[-1:]) if last else history
+        plans = _reviewed(store, inventory, wanted, claims)
+        shown = zip(plans, latest([lines_of(plan.cells) for plan in plans.values()]), strict=True)
         lines = {name: own for name, own in shown if own}
-        stored = {name: _on_lines(history[name], lines[name]) for name in lines}
-        plans = _reviewed(store, inventory, stored, claims)
+        plans = {name: _on_lines(plans[name], own) for name, own in lines.items()}
         if len(plans) > 1:
-            plans = dict(zip(plans, relabelled(list(plans.values())), strict=True))
-        for name, plan in plans.items():
-            today = dict(zip(map(id, stored[name].cells), plan.cells, strict=True))
-            lines[name] = [line.with_cells(lambda c: today[id(c)]) for line in lines[name]]  # noqa: B023
+            keys = label_keys([cell for plan in plans.values() for cell in plan.cells])
+            relabel = partial(relabelled, keys=keys)
+            plans = {name: p.but(cells=list(map(relabel, p.cells))) for name, p in plans.items()}
+            lines = {name: [line.mapped(relabel) for line in own] for name, own in lines.items()}
         return cls(store, inventory, history, plans, lines)
 
     @property
@@ -123,18 +123,18 @@ class Project:
         return [*self.plans.values()][-1]
 
     @cached_property
-    def cells(self) -> list[Cell]:
-        """Each once, with all the seeds that any command gave it."""
-        alike = defaultdict(list)
+    def alike(self) -> dict[tuple[object, ...], list[Cell]]:
+        """By their id and labels: the cells that have the same rows in runs.csv."""
+        found: dict[tuple[object, ...], list[Cell]] = defaultdict(list)
         for cell in (cell for plan in self.plans.values() for cell in plan.cells):
-            alike[cell.id, *cell.labels.values()].append(cell)
-        return [with_all_seeds(group) for group in alike.values()]
+            found[cell.id, *cell.position.labels.values()].append(cell)
+        return dict(found)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """One for each group of `alike`, with all the seeds that any command gave it."""
+        return list(map(with_all_seeds, self.alike.values()))
 
     @cached_property
     def runs(self) -> RunSet:
         return RunSet.of_cells(self.cells)
-
-
-def _on_lines(plan: Plan, lines: Sequence[Line]) -> Plan:
-    shown = {id(cell) for line in lines for cell in line.cells}
-    return plan.with_cells([cell for cell in plan.cells if id(cell) in shown])

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rl_sweeps.core.cell import Cell, part_keys, settings_of
+from rl_sweeps.core.cell import Cell
+from rl_sweeps.core.keys import part_keys
 from rl_sweeps.core.records import Label, Labels
 from rl_sweeps.core.runs import RunSet
 from rl_sweeps.planning.identity.origin import changes
@@ -20,23 +21,12 @@ class Succession(NamedTuple):
 
     @property
     def change(self) -> str:
-        return changes(self.earlier.origin, self.today.origin)
+        return changes(self.earlier.recipe.origin, self.today.recipe.origin)
 
     @property
     def gained(self) -> Labels:
-        known = settings_of(self.earlier.spec)
-        return {k: v for k, v in settings_of(self.today.spec).items() if k not in known}
-
-
-def under_former_defaults(cells: Sequence[Cell], plans: Iterable[Plan]) -> Labels:
-    """The settings of format 1 runs that alone tell them from `cells`, where those have null."""
-    today = {repr((cell.options, cell.budget)): settings_of(cell.spec) for cell in cells}
-    found: Labels = {}
-    for old in (cell for plan in plans for cell in plan.cells if not cell.origin):
-        if now := today.get(repr((old.options, old.budget))):
-            differing = {k: v for k, v in settings_of(old.spec).items() if now.get(k, v) != v}
-            found |= differing if all(now[key] is None for key in differing) else {}
-    return found
+        known = self.earlier.recipe.settings
+        return {k: v for k, v in self.today.recipe.settings.items() if k not in known}
 
 
 def successions(
@@ -49,17 +39,17 @@ def successions(
     earlier: dict[str, dict[tuple[str, ...], dict[tuple[Label, ...], dict[str, Cell]]]]
     earlier = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
     for old in (cell for plan in plans for cell in plan.cells if inventory.has_files(cell.id)):
-        settings = settings_of(old.spec)
-        earlier[repr(old.options)][tuple(settings)][tuple(settings.values())][old.id] = old
+        settings = old.recipe.settings
+        earlier[repr(old.recipe.options)][tuple(settings)][tuple(settings.values())][old.id] = old
     found = []
     for cell in {cell.id: cell for cell in cells if missing.seeds(cell.id)}.values():
-        settings, wanted = settings_of(cell.spec), missing.seeds(cell.id)
+        settings, wanted = cell.recipe.settings, missing.seeds(cell.id)
         offers = [
             Succession(old, cell, inventory.done(RunSet([(old.id, wanted)])).seeds(old.id))
-            for keys, rows in earlier[repr(cell.options)].items()
+            for keys, rows in earlier[repr(cell.recipe.options)].items()
             for old in rows.get(tuple(map(settings.get, keys)), {}).values()
-            if old.is_rung == cell.is_rung
-            and part_keys(settings_of(old.spec)) == part_keys(settings)
+            if old.position.is_rung == cell.position.is_rung
+            and part_keys(old.recipe.settings) == part_keys(settings)
         ]
         best = max(reversed(offers), key=lambda offer: len(offer.seeds), default=None)
         found += [best] if best and best.seeds else []

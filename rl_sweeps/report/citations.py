@@ -3,11 +3,9 @@
 A bound's `source` is short, and "Theorem 1" is in both papers, so the agent's class decides.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.core.cell import TARGET, Cell
+from rl_sweeps.stats.finding import Finding
 
 
 @dataclass(frozen=True)
@@ -115,28 +113,21 @@ _CITATIONS = {
 }
 
 
-def _cited_by(cell: Cell, source: str) -> Citation | None:
-    module, _, name = str(cell.spec["agent"].get(TARGET)).rpartition(".")
-    return _CITATIONS.get((name, source)) if module.startswith("rl_sweeps.") else None
-
-
-def citation(finding: Finding, cells: Sequence[Cell] = ()) -> Citation | None:
-    """None for a user's own claim, whatever its text says. `cells` serve before any run is done."""
-    if not (finding.bound and (cells := cells or [one.cell for one in finding.readings])):
+def citation(finding: Finding) -> Citation | None:
+    """None for a user's own claim, whatever its text says."""
+    if not finding.bound:
         return None
-    # Where several coordinates move together, the source goes on: 'Azar et al. in T and states'.
+    # Where several scales move together, the source goes on: 'Azar et al. in T and states'.
     source, _, moving = finding.bound.source.partition(" in ")
-    found, *others = {_cited_by(cell, source) for cell in cells}
-    if others:
-        return None
+    found = _CITATIONS.get((finding.author, source))
     if found and moving:
         added = f"Its exponents in {moving} are added up, since they move together here."
         return found.of(found.result, f"{found.remark} {added}".strip())
     return found
 
 
-def short_source(finding: Finding, cells: Sequence[Cell] = ()) -> str:
+def short_source(finding: Finding) -> str:
     """For a legend or a table."""
-    if found := citation(finding, cells):
+    if found := citation(finding):
         return found.short
     return finding.bound.source if finding.bound else ""

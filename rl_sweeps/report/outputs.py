@@ -32,8 +32,8 @@ def all_charts(results: Results) -> dict[str, list[Chart]]:
         **{stem: contest_charts(one) for stem, one in results.contests.items()},
         **{stem: list(map(profile_chart, group)) for stem, group in results.profiles.items()},
         **{
-            stem: series_charts(one, results.curves, results.evidence)
-            for stem, one in results.series_by_stem.items()
+            stem: series_charts(one, results.table.curves)
+            for stem, one in (results.series_by_stem | results.singles_by_stem).items()
         },
     }
 
@@ -41,7 +41,6 @@ def all_charts(results: Results) -> dict[str, list[Chart]]:
 def write_outputs(results: Results, all_figures: bool = False) -> Written:
     folder, charts = results.folder, all_charts(results)
     with file_lock(folder / ".rl-sweeps-outputs.lock"):  # `report` may run beside a sweep.
-        results.project.store.aliases.save()
         files, findings = OwnedFiles(folder), results.joint_findings + results.findings
         write_tables(results, files)
         files.write("slopes.tex", [to_latex(findings)])

@@ -19,9 +19,9 @@ from rl_sweeps.store.folder import Store
 log = logging.getLogger(__name__)
 
 _MANIFEST = ".rl-sweeps-written.json"
-# What each has near its start. Format 1 kept no list, and a copy of a folder may have lost it.
+# What each has near its start. It serves where a folder has no list, as a copy may have lost it.
 _OPENINGS = {
-    "runs.csv": b"agent,env,seed,status,",
+    "runs.csv": b",seed,status,",
     "slopes.csv": b",slope,low,high,seeds,theory,verdict,note,points,first_half,",
     "joint.csv": b",slope,low,high,seeds,theory,verdict,note,points,first_half,",
     "means.csv": b",mean,low,high,seeds,over,chosen,cross_fitted",

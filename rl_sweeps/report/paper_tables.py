@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from rl_sweeps.analysis.finding import Finding, numbered_notes
 from rl_sweeps.core.records import describe, grouped
-from rl_sweeps.report.wording import MISSING, exponent, interval, long_name
+from rl_sweeps.report.wording import MISSING, exponent, interval
+from rl_sweeps.stats.finding import Finding, numbered_notes
 
 _HEADINGS = ("Measure", "In", "Slope", "95% interval", "Theory", "Verdict", "Notes")
 _NUMERIC = range(2, 5)
@@ -28,13 +28,13 @@ _LATEX = str.maketrans(LATEX_ESCAPES)
 def cells(finding: Finding) -> list[str]:
     theory = exponent(finding.bound.exponent if finding.bound else None)
     numbers = exponent(finding.slope.value), interval(finding.slope), theory
-    return [long_name(finding.y), finding.x, *numbers, finding.verdict.replace("_", " ")]
+    return [finding.title, finding.x, *numbers, finding.verdict.replace("_", " ")]
 
 
-def _noted(findings: Sequence[Finding]) -> tuple[dict[int, list[str]], list[str]]:
-    """Each finding's cells with the numbers of its notes, by `id`; and the notes."""
-    marks, notes = numbered_notes(findings)
-    return {id(f): [*cells(f), mark] for f, mark in zip(findings, marks, strict=True)}, notes
+def _noted(findings: Sequence[Finding]) -> tuple[list[tuple[Finding, list[str]]], list[str]]:
+    """Each finding with its cells, which end in the numbers of its notes; and the notes."""
+    marks, notes = numbered_notes([finding.notes for finding in findings])
+    return [(f, [*cells(f), mark]) for f, mark in zip(findings, marks, strict=True)], notes
 
 
 def _latex(text: str) -> str:
@@ -49,10 +49,11 @@ def to_latex(findings: Sequence[Finding]) -> str:
     rows, notes = _noted(findings)
     lines = [r"% Needs \usepackage{booktabs}", r"\begin{tabular}{llrrrll}", r"\toprule"]
     lines.append(" & ".join(map(_latex, _HEADINGS)) + r" \\")
-    for group in grouped(findings, lambda finding: finding.labels):
-        name = f"{describe(group[0].labels)} ({group[0].points.seeds} seeds)"
+    for group in grouped(rows, lambda pair: pair[0].labels):
+        first, _ = group[0]
+        name = f"{describe(first.labels)} ({first.points.seeds} seeds)"
         lines += [r"\midrule", rf"\multicolumn{{7}}{{l}}{{\emph{{{_latex(name)}}}}} \\"]
-        for row in (rows[id(finding)] for finding in group):
+        for _, row in group:
             shown = (_latex_number(c) if i in _NUMERIC else _latex(c) for i, c in enumerate(row))
             lines.append(" & ".join(shown) + r" \\")
     lines.append(r"\bottomrule")
@@ -70,8 +71,8 @@ def to_markdown(findings: Sequence[Finding]) -> str:
         ["Series", "Seeds", *_HEADINGS],
         ["---", "--:", "---", "---", "--:", "--:", "--:", "---", "---"],
     ]
-    for finding in findings:
-        row = (c if i in _NUMERIC else _markdown(c) for i, c in enumerate(noted[id(finding)]))
+    for finding, own in noted:
+        row = (c if i in _NUMERIC else _markdown(c) for i, c in enumerate(own))
         rows.append([_markdown(describe(finding.labels)), str(finding.points.seeds), *row])
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join([*lines, *([""] if notes else []), *map(_markdown, notes), ""])

@@ -1,69 +1,100 @@
 """All that a sweep's folder says."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from rl_sweeps.analysis.comparisons import Comparison, Contest, comparisons, same_work
-from rl_sweeps.analysis.evidence import Evidence
-from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.analysis.optimum import Profile, profiles
-from rl_sweeps.analysis.samples_needed import Ladder
-from rl_sweeps.analysis.series import Series, build_series
-from rl_sweeps.core.arrays import Floats
-from rl_sweeps.core.cell import Cell
+from rl_sweeps.core.cell import Cell, Recipe
 from rl_sweeps.core.records import grouped
 from rl_sweeps.core.runs import Failures, RunSet
 from rl_sweeps.launch.status import Status
 from rl_sweeps.project.overview import Project
+from rl_sweeps.project.table import Table
 from rl_sweeps.report.wording import file_stem
+from rl_sweeps.stats.comparisons import Comparison, Contest, contests
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.ladders import Ladder
+from rl_sweeps.stats.optimum import Profile, profiles
+from rl_sweeps.stats.series import Series, series_of
+from rl_sweeps.stats.table import Block
 from rl_sweeps.store.folder import Store
-from rl_sweeps.store.shards import Shard
 
-Curves = dict[str, dict[str, Floats]]
+
+def _failures(project: Project, table: Table) -> Failures:
+    missing = project.runs - RunSet((key, runs.seeds.tolist()) for key, runs in table.runs.items())
+    if not missing:  # A finished sweep opens without a word to SLURM.
+        return {}
+    status = Status.read(project.store, [cell for cell in project.cells if missing.seeds(cell.id)])
+    return {key: why for key, why in (status.failed | status.deaths).items() if key in missing}
+
+
+def _by_stem(series: Sequence[Series]) -> dict[str, Series]:
+    stems: dict[str, Series] = {}
+    for one in series:
+        detail = "" if one.line.key == one.x else one.line.key
+        while (stem := file_stem(one.name, one.x, detail)) in stems:
+            detail += "+"
+        stems[stem] = one
+    return stems
 
 
 @dataclass(frozen=True)
 class Results:
     project: Project
+    table: Table
     cells: list[Cell]
-    series: list[Series]
-    evidence: Evidence
-    curves: Curves
-    """The mean over each cell's seeds, by its id."""
+    by_plan: dict[str, list[Series]]
     failed: Failures
 
     @classmethod
     def load(cls, folder: Path, last: bool = False) -> Self:
         """The runs open even if the code that made them is gone."""
         project = Project.open(Store(folder), last)
-        runs, curves = {}, {}
-        for cell_id, seeds in project.runs.by_cell.items():
-            whole = project.inventory.runs(cell_id, seeds)
-            runs[cell_id], curves[cell_id] = replace(whole, curves={}), whole.mean_curve()
-        missing = project.runs - project.inventory.done(project.runs)
-        failed: Failures = {}
-        if missing:  # A finished sweep opens without a word to SLURM.
-            status = Status.read(project.store, [c for c in project.cells if missing.seeds(c.id)])
-            failed = {k: why for k, why in (status.failed | status.deaths).items() if k in missing}
-        evidence = Evidence(runs, RunSet.of_keys(failed))
-        series = [build_series(line, evidence) for own in project.lines.values() for line in own]
-        return cls(project, project.cells, series, evidence, curves, failed)
+        table = Table.read(project.inventory, project.cells)
+        failed = _failures(project, table)
+        table = replace(table, failed=RunSet.of_keys(failed))
+        by_plan = {
+            name: [series_of(line.mapped(table.block)) for line in lines]
+            for name, lines in project.lines.items()
+        }
+        return cls(project, table, project.cells, by_plan, failed)
 
     def of_plan(self, name: str) -> Self:
         """The part that one command made, or all if the folder shows none of it."""
-        if name not in self.project.plans:
+        if name not in self.by_plan:
             return self
-        lines, cells = set(map(id, self.project.lines[name])), self.project.plans[name].cells
-        series, own = [one for one in self.series if id(one.line) in lines], RunSet.of_cells(cells)
+        cells = self.project.plans[name].cells
+        own = RunSet.of_cells(cells) if self.failed else RunSet()
         failed = {key: failure for key, failure in self.failed.items() if key in own}
-        return replace(self, cells=cells, series=series, failed=failed)
+        return replace(self, cells=cells, by_plan={name: self.by_plan[name]}, failed=failed)
 
     @property
     def folder(self) -> Path:
         return self.project.store.given
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return list(map(self.table.block, self.cells))
+
+    @cached_property
+    def recipes(self) -> dict[str, Recipe]:
+        return {cell.id: cell.recipe for cell in self.cells}
+
+    @cached_property
+    def all_series(self) -> list[Series]:
+        return [series for own in self.by_plan.values() for series in own]
+
+    @cached_property
+    def series(self) -> list[Series]:
+        return [series for series in self.all_series if not series.line.is_single]
+
+    @cached_property
+    def singles(self) -> list[Series]:
+        """The points that lie on no line. They have means, and no slope."""
+        return [series for series in self.all_series if series.line.is_single]
 
     @property
     def findings(self) -> list[Finding]:
@@ -77,13 +108,11 @@ class Results:
     @cached_property
     def contests(self) -> dict[str, Contest]:
         """By file stem."""
-        found = (
-            Contest(group, comparisons(group, self.evidence)) for group in same_work(self.series)
-        )
         return {
-            file_stem(f"agents on {one.name}", one.series[0].x, one.series[0].line.key): one
-            for one in found
-            if one.comparisons
+            file_stem(
+                one.name[0].lower() + one.name[1:], one.series[0].x, one.series[0].line.key
+            ): one
+            for one in contests(self.series)
         }
 
     @property
@@ -92,51 +121,49 @@ class Results:
 
     @cached_property
     def ladders(self) -> list[Ladder]:
-        rungs = grouped((c for c in self.cells if c.is_rung), lambda cell: cell.labels)
-        points = [sorted(cells, key=lambda cell: cell.budget) for cells in rungs]
-        return [Ladder.read(p, self.evidence.common_seeds(p), self.evidence) for p in points]
+        rungs = (block for block in self.blocks if block.position.is_rung)
+        groups = grouped(rungs, lambda block: block.position.labels)
+        return [Ladder.read(sorted(g, key=lambda block: block.position.budget)) for g in groups]
+
+    @cached_property
+    def _stems(self) -> dict[str, Series]:
+        return _by_stem(self.all_series)
 
     @cached_property
     def series_by_stem(self) -> dict[str, Series]:
-        stems: dict[str, Series] = {}
-        for one in self.series:
-            detail = "" if one.line.key == one.x else one.line.key
-            while (stem := file_stem(one.name, one.x, detail)) in stems:
-                detail += "+"
-            stems[stem] = one
-        return stems
+        return {stem: one for stem, one in self._stems.items() if not one.line.is_single}
+
+    @cached_property
+    def singles_by_stem(self) -> dict[str, Series]:
+        return {stem: one for stem, one in self._stems.items() if one.line.is_single}
 
     @cached_property
     def profiles(self) -> dict[str, list[Profile]]:
         """By file stem, one for each measure."""
-        groups = grouped(profiles(self.cells, self.evidence), lambda p: (p.labels, p.key))
+        groups = grouped(profiles(self.blocks), lambda p: (p.labels, p.key))
         return {file_stem(group[0].name, group[0].key): group for group in groups}
 
-    def counts(self, cells: list[Cell]) -> Counter[str]:
+    def counts(self, blocks: Sequence[Block]) -> Counter[str]:
         """Their runs by state. `stale` and `damaged` are parts of `done` and `pending`."""
-        wanted, inventory = RunSet.of_cells(cells), self.project.inventory
-        done = RunSet((cell.id, self.evidence.finished(cell).tolist()) for cell in cells)
-        missing = wanted - done
-        failed = len(missing & self.evidence.failed)
-        return Counter(
-            done=len(done),
-            failed=failed,
-            pending=len(missing) - failed,
-            stale=len(RunSet.of_cells(cell for cell in cells if cell.stale) & done),
-            damaged=len(inventory.damaged(missing)),
-        )
+        counts, missing = Counter[str](), RunSet()
+        for alike in grouped(blocks, lambda block: block.id):
+            first, done = alike[0], {seed for b in alike[1:] for seed in b.finished.tolist()}
+            count = len(done.union(first.finished.tolist())) if done else len(first.finished)
+            counts.update(done=count, stale=count if first.standing.stale else 0)
+            for block in (block for block in alike if len(block.finished) < len(block.seeds)):
+                missing.add(block.id, {*block.seeds.tolist()} - {*block.finished.tolist()})
+        failed, damaged = missing & self.table.failed, self.project.inventory.damaged(missing)
+        counts.update(failed=len(failed), pending=len(missing) - len(failed), damaged=len(damaged))
+        return counts
 
     @cached_property
     def setups(self) -> dict[str, list[str]]:
         """The devices and the libraries' versions behind the runs."""
         found: dict[str, set[str]] = {}
         for plan in self.project.plans.values():
-            for cell in plan.cells:
-                files = self.project.inventory.sound_files(cell.id)
-                # Format 1 has a file a run, and its versions only in the plan.
-                for file in (f for i, f in enumerate(files) if not i or isinstance(f, Shard)):
-                    setup = file.setup()
-                    versions = setup.versions or plan.provenance.versions
-                    for name, value in {"device": setup.device, **versions}.items():
-                        found.setdefault(name, set()).add(value)
+            for file in (f for c in plan.cells for f in self.project.inventory.sound_files(c.id)):
+                setup = file.setup()
+                versions = setup.versions or plan.provenance.versions
+                for name, value in {"device": setup.device, **versions}.items():
+                    found.setdefault(name, set()).add(value)
         return {name: sorted(values) for name, values in found.items()}

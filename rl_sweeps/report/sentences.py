@@ -1,17 +1,16 @@
 """What a finding says, in words that can be quoted."""
 
 import math
+from collections.abc import Iterator
 
-from rl_sweeps.analysis.comparisons import Comparison, contender
-from rl_sweeps.analysis.envelope import member_labels
-from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.analysis.optimum import Profile
-from rl_sweeps.analysis.series import Series
-from rl_sweeps.analysis.slopes import Estimate
-from rl_sweeps.analysis.verdicts import accumulates
 from rl_sweeps.core.records import describe
 from rl_sweeps.report.citations import citation
-from rl_sweeps.report.wording import amount, exponent, long_name
+from rl_sweeps.report.wording import amount, exponent, plural
+from rl_sweeps.stats.comparisons import Comparison, contender
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.optimum import Profile
+from rl_sweeps.stats.series import Series
+from rl_sweeps.stats.slopes import Estimate
 
 _CONCLUSIONS = {
     "matches": "This matches {}.",
@@ -21,10 +20,14 @@ _CONCLUSIONS = {
     "consistent": "This is consistent with {}.",
     "within_logs": "This is over {}, but within what its logarithmic factors allow.",
     "above": "This is above {}, by more than its logarithmic factors allow.",
-    "linear": "This cannot be told from linear regret.",
+    "linear": "This cannot be told from linear growth.",
     "no_theory": "No bound covers it.",
 }
-_QUOTED = ("regret", "regret_greedy", "td_error")
+_FOR_SMALL_X = {
+    "below": "As {x} falls, this is better than {}, on these instances and this range.",
+    "within_logs": "As {x} falls, this is worse than {}, but within what its logarithms allow.",
+    "above": "As {x} falls, this is worse than {}, by more than its logarithms allow.",
+}
 _ORDERS = {
     "higher": "higher than",
     "lower": "lower than",
@@ -39,16 +42,17 @@ def _conclusion(finding: Finding) -> str:
         return _CONCLUSIONS.get(verdict, "")
     source = cited.in_a_sentence if (cited := citation(finding)) else bound.source or "the theory"
     theory = f"the exponent {exponent(bound.exponent)} of {source}"
-    if verdict == "below" and bound.exponent < 0:
-        return f"This is below {theory}: the error falls faster than the bound, on this range."
-    text = _CONCLUSIONS.get(verdict, "").format(theory)
-    if verdict == "matches" and accumulates(finding.x, finding.y):
+    if verdict == "below" and bound.exponent < 0 and not bound.small_x:
+        return f"This is below {theory}: it falls faster than the bound, on this range."
+    conclusions = _CONCLUSIONS | _FOR_SMALL_X if bound.small_x else _CONCLUSIONS
+    text = conclusions.get(verdict, "").format(theory, x=finding.x)
+    if verdict == "matches" and finding.accumulates:
         text += (
             " It is a worst case, so on this range the bound looks tight."
             if finding.is_worst_case
             else " Only a worst case can show that the bound is tight."
         )
-    if finding.cannot_tell and verdict in ("within_logs", "consistent"):
+    if finding.cannot_tell and verdict == "consistent":  # With `within_logs`, a note says so.
         text += (
             " Its logarithms would cover any learning at all here, so this range cannot tell "
             "whether the bound holds."
@@ -62,35 +66,38 @@ def _slope(slope: Estimate) -> str:
     return f"{exponent(slope.value)} (95% interval {exponent(slope.low)} to {exponent(slope.high)})"
 
 
+def _other_measures(series: Series) -> Iterator[str]:
+    """A total can match for no good reason, so it is never quoted without these."""
+    main = series.main
+    for other in series.findings:
+        is_quoted = not (other is main or other.quantile or other.measure.is_minor)
+        if is_quoted and not math.isnan(other.slope.value):
+            curved = ", on a curved line" if other.curved else ""
+            yield f"The {other.title} has exponent {_slope(other.slope)}{curved}."
+    total = series.findings[0]
+    for part in () if series.line.first.over else series.parts_of(total):
+        if not part.measure.judged and part.points.y[-1:].any() and len(total.points.y):
+            share = part.points.y[-1] / total.points.y[-1]
+            yield f"Forced exploration is {share:.0%} of the total at the largest {main.x}."
+
+
 def series_sentence(series: Series) -> str:
     main, x = series.main, series.main.points.x
     reason = main.notes[0] if main.notes else ""
     if math.isnan(main.slope.value):
-        return f"For {series.name}, {long_name(main.y)} has no slope: {reason}."
-    seeds, conclusion = (
-        f"{main.points.seeds} seed{'s' * (main.points.seeds != 1)}",
-        _conclusion(main),
-    )
+        return f"For {series.name}, {main.title} has no slope: {reason}."
+    conclusion, span = _conclusion(main), f"from {amount(x[0])} to {amount(x[-1])}"
     sentences = [
-        f"For {series.name}, {long_name(main.y)} scales in {main.x} with exponent "
-        f"{_slope(main.slope)}, over {main.x} from {amount(x[0])} to {amount(x[-1])} and {seeds}.",
-        conclusion or f"This is inconclusive: {reason}.",
+        f"For {series.name}, {main.title} scales in {main.x} with exponent {_slope(main.slope)}, "
+        f"over {main.x} {span} and {plural(main.points.seeds, 'seed')}.",
     ]
-    if main.readings and main.readings[0].members:
-        first, last = (describe(member_labels(main.readings[end].cell)) for end in (0, -1))
+    if main.verdict:
+        sentences.append(conclusion or f"This is inconclusive: {reason}.")
+    if main.readings[0].members:
+        first, last = (describe(main.readings[end].position.member_labels()) for end in (0, -1))
         sentences.append(f"The choice is {first} at the first point and {last} at the last.")
-    # The total can match for no good reason, so it is never quoted without these.
-    sentences += [
-        f"The {long_name(part.y)} has exponent {_slope(part.slope)}"
-        f"{', on a curved line' * part.curved}."
-        for part in series.findings
-        if part.y in _QUOTED and part is not main and not math.isnan(part.slope.value)
-    ]
-    means = {part.y: part.points.y[-1] for part in series.findings if len(part.points.y)}
-    if means.get("regret_explore") and not series.cells[0].over:
-        share = means["regret_explore"] / means["regret"]
-        sentences.append(f"Forced exploration is {share:.0%} of the total at the largest {main.x}.")
-    if caveats := [n for n in main.notes[not conclusion :] if not n.startswith("cannot tell")]:
+    sentences += _other_measures(series)
+    if caveats := main.notes[1:] if main.reasons else main.notes:
         sentences.append(f"Note: {'; '.join(caveats)}.")
     return " ".join(sentences)
 
@@ -98,9 +105,11 @@ def series_sentence(series: Series) -> str:
 def comparison_sentence(pair: Comparison) -> str:
     first, second, ratio = contender(pair.first), contender(pair.second), pair.ratio
     order = _ORDERS.get(pair.verdict, "not told apart from")
-    text = f"In {long_name(pair.y)}, the exponent of {first} is {order} that of {second}"
+    text = f"In {pair.finding.title}, the exponent of {first} is {order} that of {second}"
     if pair.flaws:
-        text = f"In {long_name(pair.y)}, {first} against {second} is inconclusive ({pair.flaws[0]})"
+        text = (
+            f"In {pair.finding.title}, {first} against {second} is inconclusive ({pair.flaws[0]})"
+        )
     text += (
         "."
         if math.isnan(pair.difference.value)
@@ -117,7 +126,7 @@ def comparison_sentence(pair: Comparison) -> str:
 def profile_sentence(profile: Profile) -> str:
     cut = profile.cuts[-1]
     text = (
-        f"At {profile.axis}={amount(cut.budget)}, {long_name(profile.y)} is lowest at "
+        f"At {profile.axis}={amount(cut.budget)}, {profile.measure.title} is lowest at "
         f"{profile.key}={amount(cut.best)}"
     )
     if others := [amount(value) for value in cut.as_good if value != cut.best]:

@@ -1,41 +1,32 @@
-"""How numbers and measures are written for a reader."""
+"""How numbers are written for a reader."""
 
 import hashlib
 import math
 import re
 
-from rl_sweeps.analysis.slopes import Estimate
+from rl_sweeps.stats.slopes import Estimate
 
 MISSING = "-"
-
-_NAMES = {
-    "T": "episodes T",
-    "samples": "samples",
-    "horizon": "horizon 1/(1-γ)",  # noqa: RUF001
-    "size": "size",
-    "precision": "precision 1/accuracy",
-    "H": "episode length H",
-    "d": "dimension d",
-    "episodes_to_solve": "episodes to solve it",
-    "regret": "total regret",
-    "regret_greedy": "greedy regret",
-    "regret_explore": "exploration regret",
-    "td_error": "TD error",
-    "error": "sup-norm error",
-    "policy_gap": "policy gap",
-    "samples_needed": "samples needed",
-}
+NO_AXIS = (
+    "A slope needs three values or more along an axis: sweep T or samples, or name a swept number "
+    "with x=KEY."
+)
 
 
-def long_name(name: str) -> str:
-    if (found := re.fullmatch(r"(.+)_q([\d.]+)", name)) and found[1] in _NAMES:
-        return f"{found[2]}% quantile of {_NAMES[found[1]]}"
-    return _NAMES.get(name, name)
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def file_part(name: str) -> str:
+    """A name of the user's as a part of a file's. Only one that has to change gets a digest."""
+    if (safe := re.sub(r"[^a-z0-9_.]", "_", name.lower())[:60]) == name:
+        return name
+    return f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 def file_stem(name: str, axis: str, detail: str = "") -> str:
     """Readable, safe on any file system, and told apart by a digest of the exact text."""
-    short = re.sub(r"\b(env|agent|architecture)\.", "", f"{name[:100]} {axis}")
+    short = re.sub(r"\b(env|agent|architecture|trial)\.", "", f"{name[:100]} {axis}")
     readable = re.sub(r"[^A-Za-z0-9_.=]+", "-", short).strip("-.=")[:120]
     return f"{readable}-{hashlib.sha256(repr((name, axis, detail)).encode()).hexdigest()[:6]}"
 
@@ -58,6 +49,12 @@ def amount(value: float) -> str:
         return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
     mantissa, power = f"{value:.2e}".split("e")
     return f"{float(mantissa):g}e{int(power)}"
+
+
+def amounts(low: float | None, high: float | None) -> str:
+    if low is None or high is None or math.isnan(low + high):
+        return MISSING
+    return f"[{amount(low)}, {amount(high)}]"
 
 
 def duration(seconds: float) -> str:

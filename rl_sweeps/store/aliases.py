@@ -1,6 +1,6 @@
 """Cell ids that are known to give the same numbers, so that the runs of one count for the other.
 
-Each file under aliases/ holds pairs of them: from `rl-sweeps accept`, or from format 1.
+Each file under aliases/ holds pairs of them, which `rl-sweeps accept` found.
 """
 
 import hashlib

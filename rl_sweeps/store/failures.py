@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from rl_sweeps.core.files import write_text
 from rl_sweeps.core.records import Record, grouped
 from rl_sweeps.core.runs import Failure, Failures, RunSet
-from rl_sweeps.store import format1
+from rl_sweeps.store.migration.runs import earlier_failures
 
 _NAME = re.compile(r"[0-9a-f]{20}_[0-9a-f]{12}\.json")
 
@@ -23,10 +23,8 @@ class _Entry(Record):
 
 
 def _entries(folder: Path) -> Iterator[tuple[Path, _Entry]]:
-    for old in format1.list_files(folder, "failures"):
-        with suppress(ValidationError, FileNotFoundError):
-            failure = Failure.model_validate_json(Path(old.path).read_bytes())
-            yield Path(old.path), _Entry(cell_id=old.cell_id, seeds=list(old.span), failure=failure)
+    for file, cell_id, seed, failure in earlier_failures(folder):
+        yield file, _Entry(cell_id=cell_id, seeds=[seed], failure=failure)
     for file in sorted(folder.glob("failures/*.json")):
         with suppress(ValidationError, FileNotFoundError):
             if _NAME.fullmatch(file.name):

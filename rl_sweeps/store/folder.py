@@ -16,7 +16,7 @@ import logging
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -26,11 +26,9 @@ from filelock import Timeout
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.files import write_text
 from rl_sweeps.core.locks import file_lock, is_held
-from rl_sweeps.store import format1
 from rl_sweeps.store.aliases import Aliases
-from rl_sweeps.store.inventory import Inventory
+from rl_sweeps.store.inventory import Inventory, all_shards
 from rl_sweeps.store.plan import FORMAT_VERSION, Plan
-from rl_sweeps.store.shards import list_shards
 
 log = logging.getLogger(__name__)
 
@@ -50,12 +48,6 @@ class Store:
     def aliases(self) -> Aliases:
         return Aliases(self.folder)
 
-    def adopt(self, released_ids: Mapping[str, str]) -> None:
-        """Let the runs of format 1 count for today's cells, given what each was called then."""
-        for cell_id, released in released_ids.items():
-            if (self.folder / "runs" / released).is_dir():
-                self.aliases.add(cell_id, released)
-
     def inventory(self) -> Inventory:
         return Inventory(self.folder, self.aliases)
 
@@ -73,11 +65,7 @@ class Store:
         return int(found[1]) if found else None
 
     def is_sweep(self) -> bool:
-        return (
-            any(map(self._format_of, self._numbered_files()))
-            or any(list_shards(self.folder))
-            or any(format1.list_files(self.folder, "runs"))
-        )
+        return any(map(self._format_of, self._numbered_files())) or any(all_shards(self.folder))
 
     def check(self) -> None:
         """Refuse, untouched, what we cannot read."""
@@ -137,9 +125,7 @@ class Store:
     def plan(self, name: str) -> Plan:
         file = self._plan_path(name)
         with suppress(ValueError, LookupError, TypeError, FileNotFoundError):
-            if self._format_of(name) == 1:
-                return format1.migrated_plan(json.loads(file.read_bytes()))
-            return self.settled(Plan.model_validate_json(file.read_bytes()))
+            return self.settled(Plan.of_any_format(json.loads(file.read_bytes())))
         raise InputError(
             f"{file} is damaged or gone. Run its command again: its finished runs are kept"
         )
@@ -165,15 +151,14 @@ class Store:
         places += [] if os.path.isdir(then) else [Path.cwd()]
         if not places:
             return plan
-        files = {name for cell in plan.cells for name in cell.origin if name.endswith(".py")}
-        files |= {str(cell.spec["env"].get("path") or "") for cell in plan.cells} - {""}
+        recipes = [cell.recipe for cell in plan.cells]
+        files = {name for recipe in recipes for name in recipe.origin if name.endswith(".py")}
+        files |= {str(path) for one in recipes if (path := one.spec.get("env", {}).get("path"))}
         inner = [
             p.relative_to(then) for p in map(Path, plan.import_paths) if p.is_relative_to(then)
         ]
         for now in places:
             if any((now / path / name).is_file() for path in inner for name in files):
                 outer = [p for p in plan.import_paths if not Path(p).is_relative_to(then)]
-                return plan.model_copy(
-                    update={"import_paths": [*(str(now / p) for p in inner), *outer]}
-                )
+                return plan.but(import_paths=[*(str(now / p) for p in inner), *outer])
         return plan

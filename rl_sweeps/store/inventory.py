@@ -2,16 +2,20 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.runs import Failures, Runs, RunSet
-from rl_sweeps.store import format1
 from rl_sweeps.store.aliases import Aliases
 from rl_sweeps.store.failures import read_failures
-from rl_sweeps.store.format1 import RunFile
+from rl_sweeps.store.migration.runs import earlier_shards
 from rl_sweeps.store.shards import Shard, list_shards
+
+
+def all_shards(folder: Path) -> Iterator[Shard]:
+    return chain(earlier_shards(folder), list_shards(folder))
 
 
 class Inventory:
@@ -20,14 +24,12 @@ class Inventory:
     def __init__(self, folder: Path, aliases: Aliases) -> None:
         self._folder, self._aliases = folder, aliases
         self._failures = read_failures(folder)
-        self.files: dict[str, list[Shard | RunFile]] = {}
-        for old in format1.list_files(folder, "runs"):
-            self.files.setdefault(old.cell_id, []).append(old)
-        for shard in list_shards(folder):
+        self.files: dict[str, list[Shard]] = {}
+        for shard in all_shards(folder):
             self.files.setdefault(shard.cell_id, []).append(shard)
         self._is_sound: dict[str, bool] = {}
 
-    def _files(self, cell_id: str, sound: bool) -> list[Shard | RunFile]:
+    def _files(self, cell_id: str, sound: bool) -> list[Shard]:
         found = [file for alias in self._aliases.of(cell_id) for file in self.files.get(alias, ())]
         for file in found:
             if file.path not in self._is_sound:
@@ -37,7 +39,7 @@ class Inventory:
     def has_files(self, cell_id: str) -> bool:
         return any(alias in self.files for alias in self._aliases.of(cell_id))
 
-    def sound_files(self, cell_id: str) -> list[Shard | RunFile]:
+    def sound_files(self, cell_id: str) -> list[Shard]:
         return self._files(cell_id, sound=True)
 
     def done(self, wanted: RunSet) -> RunSet:

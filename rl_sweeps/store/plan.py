@@ -8,8 +8,9 @@ from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import Record
 from rl_sweeps.core.settings import Settings
+from rl_sweeps.store.migration.plans import up_to_date
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 
@@ -58,5 +59,6 @@ class Plan(Record):
     """Agent and env pairs that cannot go together, and keys that some cells do not use."""
     cells: list[Cell]
 
-    def with_cells(self, cells: list[Cell]) -> Self:
-        return self.model_copy(update={"cells": cells})
+    @classmethod
+    def of_any_format(cls, stored: dict[str, Any]) -> Self:
+        return cls.model_validate(up_to_date(stored))

@@ -12,8 +12,10 @@ A shard is a NumPy .npz file with no pickle. Its name is
 
 import hashlib
 import io
+import json
 import os
 import re
+import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -42,7 +44,7 @@ class About(Record):
     setup: Setup
     written: float
     """In seconds since 1970."""
-    plan: Plan
+    plan: Plan | None
     """With this one cell, so that a lost plan can be pieced together again."""
 
 
@@ -84,16 +86,29 @@ class Shard:
             measures, curves = _columns(file["runs"]), _columns(file["curves"])
         return Runs(measures.pop("seed"), measures.pop("seconds"), measures, curves)
 
-    def about(self) -> About:
+    def _about(self) -> Any:
         with np.load(self.path, allow_pickle=False) as file:
-            return About.model_validate_json(file["about"].tobytes())
+            return json.loads(file["about"].tobytes())
+
+    def about(self) -> About:
+        stored = self._about()
+        return About(**stored | {"plan": stored["plan"] and Plan.of_any_format(stored["plan"])})
 
     def setup(self) -> Setup:
-        return self.about().setup
+        return Setup(**self._about()["setup"])
+
+    def copy_to(self, folder: Path) -> None:
+        if not (copy := _path(folder, os.path.basename(self.path))).exists():
+            with replacing(copy) as temporary:
+                shutil.copyfile(self.path, temporary)
 
 
-def write_shard(folder: Path, runs: Runs, about: About) -> None:
-    cell_id, count, content = about.plan.cells[0].id, len(runs.seeds), io.BytesIO()
+def _path(folder: Path, name: str) -> Path:
+    return folder / "shards" / name[:2] / name
+
+
+def write_shard(folder: Path, cell_id: str, runs: Runs, about: About) -> None:
+    count, content = len(runs.seeds), io.BytesIO()
     np.savez_compressed(
         content,
         runs=_records({"seed": runs.seeds, "seconds": runs.seconds, **runs.measures}, count),
@@ -102,7 +117,7 @@ def write_shard(folder: Path, runs: Runs, about: About) -> None:
     )
     stem = f"{cell_id}_{runs.seeds[0]}-{runs.seeds[-1]}_{count}"
     name = f"{stem}_{_checksum(stem, content.getvalue())}.npz"
-    with replacing(folder / "shards" / cell_id[:2] / name) as temporary:
+    with replacing(_path(folder, name)) as temporary:
         temporary.write_bytes(content.getvalue())
 
 

@@ -22,7 +22,7 @@ class Complexity:
     """In the same order. One each where the table gives only a tilde."""
 
     def bounds(self) -> tuple[Bound, ...]:
-        """Error against samples is the inverse rate, and the policy gap is at most 2h times it."""
+        """Error against samples is the inverse rate, and a policy loses at most 2h times it."""
         exponents = {"size": self.size, "horizon": self.horizon, "precision": self.precision}
         rate, rate_logs = -1 / self.precision, self.log_powers[2] / self.precision
         return (
@@ -30,8 +30,10 @@ class Complexity:
                 Bound(axis, "samples_needed", exponent, logs, self.source)
                 for (axis, exponent), logs in zip(exponents.items(), self.log_powers, strict=True)
             ),
-            Bound("samples", "error", rate, rate_logs, self.source),
-            Bound("samples", "policy_gap", rate, rate_logs, self.source),
+            *(
+                Bound("samples", y, rate, rate_logs, self.source)
+                for y in ("error", "policy_gap", "policy_loss")
+            ),
         )
 
 

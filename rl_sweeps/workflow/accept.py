@@ -21,7 +21,6 @@ from rl_sweeps.report.results import Results
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.inventory import Inventory
 from rl_sweeps.store.plan import Plan
-from rl_sweeps.store.shards import Shard
 from rl_sweeps.workflow.observer import Observer
 
 _SEEDS_PER_CELL = 2
@@ -49,10 +48,8 @@ def _check_for(case: Succession, turn: int, inventory: Inventory) -> _Check:
         {seeds[(_SEEDS_PER_CELL * turn + i) % len(seeds)] for i in range(_SEEDS_PER_CELL)}
     )
     file = next(file for file in inventory.sound_files(earlier.id) if batch[0] in file.seeds())
-    if earlier.uses_network and isinstance(file, Shard):  # A batch rounds in a way of its own.
+    if earlier.packing.rounds_by_batch:
         batch = list(file.seeds())
-    elif earlier.uses_network:
-        batch = list(earlier.seeds[: earlier.seeds_per_job]) if earlier.seeds[0] in seeds else batch
     return _Check(case.today, inventory.runs(earlier.id, batch), batch, file.setup().device)
 
 
@@ -61,7 +58,7 @@ def _chosen(cases: Sequence[Succession], inventory: Inventory) -> list[_Check]:
     checks = [_check_for(case, turn, inventory) for turn, case in enumerate(cases)]
     whole = sum(c.stored.seconds.mean() * len(k.seeds) for c, k in zip(checks, cases, strict=True))
     checks.sort(key=lambda check: check.seconds)
-    series = grouped(checks, lambda check: check.cell.labels)
+    series = grouped(checks, lambda check: check.cell.position.labels)
     others = sorted((check for group in series for check in group[1:]), key=lambda c: c.seconds)
     spent = np.cumsum([check.seconds for check in others])
     count = int((spent <= max(_SPARE_SECONDS, _SPARE_SHARE * whole)).sum())
@@ -79,9 +76,9 @@ def _difference(import_paths: list[str], checks: Sequence[_Check]) -> str | None
                 return f"{check.cell.name} now fails ({type(error).__name__}: {error})"
             for row, seed in enumerate(check.stored.seeds.tolist()):
                 now = results[check.batch.index(seed)].measures
-                for name in {**check.stored.measures, **now}:
+                for name in check.stored.measures:
                     then = check.stored.measure(name, check.stored.seeds)[row]
-                    if not math.isclose(
+                    if not math.isnan(then) and not math.isclose(
                         then,
                         now.get(name, math.nan),
                         rel_tol=_RELATIVE_TOLERANCE,
@@ -100,9 +97,9 @@ def _cases(project: Project, plan: Plan) -> list[Succession]:
         stale = [
             (cell, reviewer.successor(cell))
             for cell in plan.cells
-            if cell.stale and not cell.unchecked
+            if cell.standing.stale and not cell.standing.unchecked
         ]
-    today = [new for _, new in stale] + [c for c in plan.cells if not (c.stale or c.unchecked)]
+    today = [new for _, new in stale] + [c for c in plan.cells if c.standing.is_current]
     missing = RunSet.of_cells(today) - project.inventory.done(RunSet.of_cells(today))
     direct = [Succession(old, new, done.seeds(old.id)) for old, new in stale if done.seeds(old.id)]
     missing -= RunSet((case.today.id, case.seeds) for case in direct)
@@ -111,7 +108,7 @@ def _cases(project: Project, plan: Plan) -> list[Succession]:
 
 def _edit(case: Succession) -> object:
     """Cells that one edit touched alike stand or fall together."""
-    return case.today.options, case.change, case.gained, code_of(case.earlier.origin)
+    return case.today.recipe.options, case.change, case.gained, code_of(case.earlier.recipe.origin)
 
 
 def accept(folder: Path, observer: Observer) -> bool:
@@ -121,14 +118,14 @@ def accept(folder: Path, observer: Observer) -> bool:
     with store.locked(lambda: observer.remark(f"waiting for another command on {folder}")):
         project = Project.open(store)
         for plan in project.plans.values():
-            for reason in dict.fromkeys(cell.unchecked for cell in plan.cells if cell.unchecked):
+            for reason in filter(None, dict.fromkeys(c.standing.unchecked for c in plan.cells)):
                 observer.say(f"Not checked: {reason}")
                 clean = False
             threads = thread_limits(plan.launcher.get("threads") or plan.launcher["cpus"])
             for cases in grouped(_cases(project, plan), _edit):
                 checks, first = _chosen(cases, project.inventory), cases[0].today
                 what = f"{sum(len(case.seeds) for case in cases)} run(s) of "
-                what += f"{first.options['agent']} on {first.options['env']} ({cases[0].change})"
+                what += f"{first.recipe.subject} ({cases[0].change})"
                 reruns = sum(len(check.batch) for check in checks)
                 observer.remark(f"Checking {what} with {reruns} rerun(s)")
                 # In a process like a job's, since threads change how a network rounds.

@@ -1,14 +1,21 @@
-"""The functions that submitit calls on a compute node. An exit status of 1 shows as FAILED."""
+"""SLURM's side of the loop: sending a round out, and what submitit calls on a compute node.
+
+An exit status of 1 there shows as FAILED.
+"""
 
 import logging
 import signal
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.runs import RunSet
+from rl_sweeps.core.runs import Failures, RunSet
+from rl_sweeps.dashboard.publishing import publish_finished_runs
 from rl_sweeps.launch.jobs import missing_jobs
+from rl_sweeps.launch.slurm import commands
+from rl_sweeps.launch.slurm import submit as sbatch
 from rl_sweeps.launch.slurm.ledger import Ledger, Submission
 from rl_sweeps.launch.slurm.task import run_task
 from rl_sweeps.launch.status import Status
@@ -17,10 +24,38 @@ from rl_sweeps.store.checkpoints import Stopped
 from rl_sweeps.store.failures import save_failures
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Plan
+from rl_sweeps.workflow import rounds
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
+from rl_sweeps.workflow.reporting import finish
 
 _QUEUE_PATIENCE_SECONDS, _QUEUE_POLL_SECONDS = 120, 10
+_MOST_IDS_SHOWN = 4
+
+
+def check(store: Store, plan: Plan) -> None:
+    commands.require()
+    sbatch.check(store.folder, SlurmLauncher.parse(plan.launcher), missing_jobs(plan.cells))
+
+
+def submit(
+    store: Store, observer: Observer, sender: Submission | None, name: str, preview: Preview
+) -> Failures | None:
+    """A `rounds.Launcher`, given its first three. `sender` is the collector, if that calls."""
+    plan, status = preview.plan, preview.status
+    if not preview.jobs:
+        return None if status.queue.active else {}
+    launcher, with_gpus = SlurmLauncher.parse(plan.launcher), plan.device == "cuda"
+    folder, done = store.folder.resolve(), len(status.done)
+    submitter = sbatch.Submitter(folder, name, launcher, with_gpus, work, collect, done)
+    if sender:
+        submitter.inherited, submitter.fruitless_rounds = sender.inherited, sender.fruitless_rounds
+    count, ids, notes = submitter.submit(preview.jobs, status.queue, status.total)
+    for note in notes:
+        observer.remark(note)
+    shown = ", ".join(ids) if len(ids) <= _MOST_IDS_SHOWN else f"{ids[0]} to {ids[-1]}"
+    observer.say(f"Queued {count} SLURM job(s) as {shown}, and a collector that writes the report.")
+    return None
 
 
 def _plan(folder: str, submission: str) -> Plan:
@@ -41,8 +76,6 @@ def work(folder: str, name: str, index: int) -> None:
         sys.exit("stopped at a safe point")
     for text in dict.fromkeys(f.traceback or f.cause for f in failures.values()):
         print(text, file=sys.stderr)
-    from rl_sweeps.dashboard.publishing import publish_finished_runs
-
     publish_finished_runs(Path(folder), _plan(folder, name).wandb)
     if failures:
         sys.exit(f"{len(failures)} run(s) failed")
@@ -61,21 +94,15 @@ def _status(store: Store, plan: Plan) -> Status:
 
 def _send_again(store: Store, plan: Plan, status: Status, own: Submission) -> None:
     """The runs that SLURM interrupted and did not queue again, as under PreemptMode=CANCEL."""
-    from rl_sweeps.workflow.sweep import submit
-
-    rounds = 0 if len(status.done) > own.runs_done else own.fruitless_rounds
-    if rounds >= (cap := SlurmLauncher.parse(plan.launcher).max_requeues):
+    fruitless = 0 if len(status.done) > own.runs_done else own.fruitless_rounds
+    if fruitless >= (cap := SlurmLauncher.parse(plan.launcher).max_requeues):
         raise InputError(f"the jobs were interrupted more than launcher.max_requeues={cap} times")
     others = RunSet.of_cells(plan.cells) - RunSet.of_keys(status.interrupted)
-    preview = Preview(store, plan, status, missing_jobs(plan.cells, others), [], {})
-    sender = own.model_copy(update={"fruitless_rounds": rounds + 1})
-    submit(store, own.plan, preview, Observer(), sender)
+    preview = Preview(store, plan, status, missing_jobs(plan.cells, others), [])
+    submit(store, Observer(), own.but(fruitless_rounds=fruitless + 1), own.plan, preview)
 
 
 def collect(folder: str, name: str, index: int) -> None:
-    from rl_sweeps.workflow.reporting import finish
-    from rl_sweeps.workflow.sweep import begin, submit, with_enough_seeds
-
     _log_to_the_job()
     for number in (signal.SIGTERM, signal.SIGUSR2):  # All that it writes can be written again.
         signal.signal(number, signal.SIG_DFL)
@@ -86,8 +113,9 @@ def collect(folder: str, name: str, index: int) -> None:
         try:
             if status.interrupted:
                 _send_again(store, plan, status, own)
-            elif (grown := with_enough_seeds(store, plan)) is not plan:
-                submit(store, *begin(store, grown, Observer()), Observer(), own)
+            else:
+                launch = partial(submit, store, Observer(), own)
+                rounds.go_on(store, rounds.Round(plan, own.plan, {}), launch, Observer())
         except (InputError, OSError) as error:  # Some sites let no job submit another.
             print(f"{error}\nTo go on: rl-sweeps resume {store.quoted}", file=sys.stderr)
             save_failures(store.folder, status.interrupted)

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rl_sweeps.core.cell import COMPONENT_GROUPS
+from rl_sweeps.core.keys import COMPONENT_GROUPS
 from rl_sweeps.planning.compose import Composer
 from rl_sweeps.planning.review import reviewing
 
 
 def first_config(overrides: Sequence[str], config_dir: Path | None) -> tuple[dict[str, Any], int]:
-    """With the keys that its classes have and its files leave out. And how many there are."""
+    """The first configuration, with all its classes' keys, and the number of configurations."""
     composer = Composer(config_dir)
-    points = composer.points(overrides)
-    config = points[0].config
+    first, *others = composer.combinations(overrides)
+    config = {
+        k: v for k, v in first.config.items() if k in first.groups or k not in COMPONENT_GROUPS
+    }
     with reviewing(composer.import_paths) as reviewer:
-        for group in COMPONENT_GROUPS:
+        for group in first.groups:
             given = config[group]
             defaults = reviewer.builder.settings_class(group, given).key_defaults(given)
             config[group] = given | {k: v for k, v in defaults.items() if k not in given}
-    return config, len(points)
+    return config, 1 + len(others)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.keys import top_key
 from rl_sweeps.planning.compose import Composer
-from rl_sweeps.planning.config import Root, top_key
+from rl_sweeps.planning.config import Root
 from rl_sweeps.planning.gpus import placement
 from rl_sweeps.planning.slurm_settings import parse_launcher
 from rl_sweeps.store.plan import Plan, Wandb
@@ -30,15 +31,15 @@ class Delivery:
 
     @classmethod
     def parse(cls, overrides: Sequence[str], config_dir: Path | None) -> Self:
-        keys = [line.partition("=")[0].lstrip("+") for line in overrides]
-        for line, key in zip(overrides, keys, strict=True):
-            if top_key(key) not in _KEYS:
+        composer = Composer(config_dir)
+        for one in (given := composer.read(overrides)):
+            if top_key(one.key) not in _KEYS:
                 raise InputError(
-                    f"{line} is not valid: resume takes only the keys of {', '.join(_KEYS)}. To "
-                    "change what is computed, give the sweep's command again"
+                    f"{one.text} is not valid: resume takes only the keys of {', '.join(_KEYS)}. "
+                    "To change what is computed, give the sweep's command again"
                 )
-        (point,) = Composer(config_dir).points(overrides)
-        return cls(Root.parse(point.config), keys)
+        (combination,) = composer.combinations(given)
+        return cls(Root.parse(combination.config), [one.key for one in given])
 
     def _group(self, name: str, stored: dict[str, Any]) -> dict[str, Any]:
         """An option replaces the stored group, and a dotted key only its own value."""
@@ -60,8 +61,8 @@ class Delivery:
 
     def applied_to(self, plan: Plan) -> Plan:
         launcher = parse_launcher(self._group("launcher", plan.launcher))
-        any_network = any(cell.uses_network for cell in plan.cells)
-        placed = placement(self._device(plan.device), launcher, any_network)
+        can_use_gpu = any(cell.packing.can_use_gpu for cell in plan.cells)
+        placed = placement(self._device(plan.device), launcher, can_use_gpu)
         changes = {
             "launcher": placed.launcher.model_dump(),
             "device": placed.device,
@@ -69,4 +70,4 @@ class Delivery:
         }
         if "checkpoint_minutes" in self.keys:
             changes["checkpoint_minutes"] = self.root.checkpoint_minutes
-        return plan.model_copy(update=changes)
+        return plan.but(**changes)

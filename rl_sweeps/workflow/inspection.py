@@ -10,12 +10,12 @@ from rl_sweeps.core.errors import InputError
 from rl_sweeps.envs.finite.base import EpisodicFiniteEnv, FiniteEnv
 from rl_sweeps.envs.finite.solvers import finite_horizon_values, optimal_q
 from rl_sweeps.envs.interface import EpisodicEnv
-from rl_sweeps.measure.contract import problems
 from rl_sweeps.planning.cells import check_keys, component
 from rl_sweeps.planning.compose import Composer
 from rl_sweeps.planning.config import Root
 from rl_sweeps.planning.packing import check_env_memory
 from rl_sweeps.planning.review import reviewing
+from rl_sweeps.trials.contract import problems
 
 _LOG2_STARTS, _STATES_SHOWN = 16, 16
 
@@ -48,18 +48,18 @@ def _continuous(env: EpisodicEnv) -> dict[str, Any]:
 def solve(overrides: Sequence[str], config_dir: Path | None) -> dict[str, Any]:
     """An env's exact optimal values. A finite one is discounted, unless env.H is given."""
     composer = Composer(config_dir)
-    point, *others = composer.points(overrides)
+    given, *others = composer.combinations(overrides)
     if others:
         raise InputError("solve takes one env: give each key a single value")
     with reviewing(composer.import_paths) as reviewer:
-        check_keys(reviewer.builder, [point])
+        check_keys(reviewer.builder, [given])
         env, over_H_steps = (
-            component(reviewer.builder, point, "env").for_seed(0),
-            "env.H" in point.axes,
+            component(reviewer.builder, given, "env").for_seed(0),
+            "env.H" in given.overrides,
         )
         needed = env.episodic_memory() if over_H_steps else env.memory()
-        check_env_memory(needed, Root.parse(point.config))
-        if over_H_steps and "env.gamma" in point.axes:
+        check_env_memory(needed, Root.parse(given.config))
+        if over_H_steps and "env.gamma" in given.overrides:
             raise InputError(
                 "solve takes env.gamma for discounted values or env.H for H steps, not both"
             )
@@ -69,15 +69,15 @@ def solve(overrides: Sequence[str], config_dir: Path | None) -> dict[str, Any]:
 def check_contract(
     overrides: Sequence[str], config_dir: Path | None
 ) -> Iterator[tuple[str, list[str]]]:
-    """Each agent and env that is named, with what is wrong with it."""
+    """Each agent, env and trial that is named, with what is wrong with it."""
     composer = Composer(config_dir)
-    points = composer.points(overrides)
+    combinations = composer.combinations(overrides)
     with reviewing(composer.import_paths) as reviewer:
-        check_keys(reviewer.builder, points)
-        for point in points:
-            groups = [group for group in ("env", "agent") if group in point.axes]
+        check_keys(reviewer.builder, combinations)
+        for given in combinations:
+            groups = [group for group in ("env", "agent", "trial") if group in given.overrides]
             if not groups:
-                raise InputError("name what to check, as agent=NAME, env=NAME or both")
-            named = {group: component(reviewer.builder, point, group) for group in groups}
+                raise InputError("name what to check, as agent=NAME, env=NAME, both, or trial=NAME")
+            named = {group: component(reviewer.builder, given, group) for group in groups}
             for group, subject in named.items():
-                yield f"{group}={point.choices[group]}", problems(subject, named.get("env"))
+                yield f"{group}={given.choices[group]}", problems(subject, named.get("env"))

@@ -37,7 +37,7 @@ class ProgressBar(Watcher):
             disable=not console.is_terminal,
         )
         self._task = self._bar.add_task("starting", total=1)
-        self._failed = 0
+        self._failed, self._is_timed = 0, all(job.is_timed for job in jobs)
 
     def __enter__(self) -> Self:
         if self._console.is_terminal:
@@ -50,7 +50,7 @@ class ProgressBar(Watcher):
 
     def running(self, jobs: Sequence[Job]) -> None:
         now = time.monotonic()
-        prior = 0.02 * self._work
+        prior = 0.02 * self._work if self._is_timed else 1e-3
         pace = (self._seconds_spent + prior) / (self._work_done + prior)
         credits = [
             min((now - self._started.setdefault(job, now)) / pace, _MOST_CREDIT * job.seconds)
@@ -61,7 +61,10 @@ class ProgressBar(Watcher):
         left = pace * max(longest, (self._work - done) / max(1, len(jobs)))
         text = f"{self._runs_done}/{self._runs} runs"
         text += f", {self._failed} failed" if self._failed else ""
-        text += f", about {duration(left)} left" if jobs else ", none running"
+        if not jobs:
+            text += ", none running"
+        elif self._is_timed or self._work_done:
+            text += f", about {duration(left)} left"
         self.show(done / self._work, text)
 
     def show(self, share: float, text: str) -> None:

@@ -1,12 +1,10 @@
 """How a sweep ends, and what can be done with its folder afterwards: report, combine, publish."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.files import replacing
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.dashboard import publishing
 from rl_sweeps.project.merging import merged
@@ -43,7 +41,7 @@ def finish(
     results = Results.load(store.given)
     own = results.of_plan(plan_name)
     observer.conclude(own, own.failed | failures)
-    if others := len(results.series) - len(own.series):
+    if others := len(results.all_series) - len(own.all_series):
         observer.say(f"The report also shows {others} series from other commands in this folder.")
     discard_finished(store.folder, results.project.inventory.done(results.project.runs))
     with publishing.writing_offline(results, wandb) if wandb.mode == "offline" else nullcontext():
@@ -58,11 +56,7 @@ def _copy_runs(source: Project, target: Store) -> None:
         for alias in source.store.aliases.of(cell_id):
             target.aliases.add(cell_id, alias)
         for file in source.inventory.sound_files(cell_id):
-            if not (
-                copy := target.folder / Path(file.path).relative_to(source.store.folder)
-            ).exists():
-                with replacing(copy) as temporary:
-                    shutil.copyfile(file.path, temporary)
+            file.copy_to(target.folder)
     if source.store.folder.resolve() != target.folder.resolve():
         missing = source.runs - source.inventory.done(source.runs)
         save_failures(target.folder, source.inventory.failed(missing))
@@ -82,9 +76,8 @@ def combine(folders: Sequence[Path], out: Path, last: bool = False) -> None:
             _copy_runs(source, target)
         target.aliases.save()
         plan = merged(parts)
-        cells = [cell.model_copy(update={"stale": "", "unchecked": ""}) for cell in plan.cells]
         inside = target.folder.resolve().is_relative_to(plan.import_paths[0])
-        target.freeze(plan.model_copy(update={"cells": cells, "in_project": inside}))
+        target.freeze(plan.but(in_project=inside))
 
 
 def report(folders: Sequence[Path], out: Path | None, last: bool, observer: Observer) -> Results:

@@ -1,35 +1,29 @@
 """Plans a sweep, computes what its folder lacks, here or on a cluster, and reports."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from rl_sweeps.analysis.enough_seeds import with_more_seeds
-from rl_sweeps.analysis.evidence import Evidence
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.runs import Failures, RunSet
+from rl_sweeps.core.runs import Failures
 from rl_sweeps.dashboard.publishing import check_key, publishing_meanwhile
-from rl_sweeps.launch.jobs import missing_jobs, runs_of
 from rl_sweeps.launch.local import run_locally
-from rl_sweeps.launch.slurm import commands
-from rl_sweeps.launch.slurm.ledger import Ledger, Submission
 from rl_sweeps.launch.status import Status
 from rl_sweeps.planning.config import LocalLauncher
-from rl_sweeps.planning.planner import make_plan
-from rl_sweeps.planning.slurm_settings import SlurmLauncher
+from rl_sweeps.planning.planner import Order, make_plan
 from rl_sweeps.project.overview import Project
 from rl_sweeps.report.owned import refuse_strangers
 from rl_sweeps.report.results import Results
-from rl_sweeps.store.failures import clear_failures
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Plan
+from rl_sweeps.workflow import rounds
 from rl_sweeps.workflow.delivery import Delivery
 from rl_sweeps.workflow.following import follow
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
+from rl_sweeps.workflow.proposers import proposal
 from rl_sweeps.workflow.reporting import finish
-
-_MOST_IDS_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -40,26 +34,6 @@ class Outcome:
     """Whether it waited for jobs that left some runs undone, as when they were cancelled."""
 
 
-def submit(
-    store: Store, name: str, preview: Preview, observer: Observer, sender: Submission | None = None
-) -> None:
-    """`sender` is the collector that calls, if one does."""
-    from rl_sweeps.launch.slurm.submit import Submitter  # Only a cluster needs submitit.
-    from rl_sweeps.workflow.cluster_jobs import collect, work
-
-    plan, status = preview.plan, preview.status
-    launcher, with_gpus = SlurmLauncher.parse(plan.launcher), plan.device == "cuda"
-    folder = store.folder.resolve()
-    submitter = Submitter(folder, name, launcher, with_gpus, work, collect, len(status.done))
-    if sender:
-        submitter.inherited, submitter.fruitless_rounds = sender.inherited, sender.fruitless_rounds
-    count, ids, notes = submitter.submit(preview.jobs, status.queue, status.total)
-    for note in notes:
-        observer.remark(note)
-    shown = ", ".join(ids) if len(ids) <= _MOST_IDS_SHOWN else f"{ids[0]} to {ids[-1]}"
-    observer.say(f"Queued {count} SLURM job(s) as {shown}, and a collector that writes the report.")
-
-
 def _follow(store: Store, plan: Plan, name: str, observer: Observer) -> Outcome:
     status = follow(store, plan, observer)
     if status.queue.lost_collector:
@@ -68,7 +42,7 @@ def _follow(store: Store, plan: Plan, name: str, observer: Observer) -> Outcome:
             failures = finish(store, name, plan.wandb, status.failed, observer)
         return Outcome(store.given, failures, bool(status.pending))
     results = Results.load(store.given)
-    if name not in results.project.plans:  # A collector has added seeds, in a plan of its own.
+    if name not in results.project.plans:  # A collector has gone on, with a plan of its own.
         name = list(results.project.plans)[-1]
         status = Status.read(store, results.project.plans[name].cells)
     observer.conclude(results.of_plan(name), status.failed)
@@ -76,45 +50,7 @@ def _follow(store: Store, plan: Plan, name: str, observer: Observer) -> Outcome:
     return Outcome(store.given, status.failed, bool(status.pending))
 
 
-def _check(store: Store, plan: Plan) -> None:
-    """All that can be refused before anything is written."""
-    if plan.launcher["name"] == "slurm":
-        from rl_sweeps.launch.slurm.submit import check
-
-        commands.require()
-        check(store.folder, SlurmLauncher.parse(plan.launcher), missing_jobs(plan.cells))
-    if plan.wandb.mode == "online":
-        check_key()
-
-
-def with_enough_seeds(store: Store, plan: Plan) -> Plan:
-    """`plan` with as many seeds as `seeds.half_width` asks for, going by the runs so far."""
-    while any(cell.seed_goal for cell in plan.cells):
-        inventory, wanted = store.inventory(), RunSet.of_cells(plan.cells).by_cell
-        runs = {
-            key: replace(inventory.runs(key, seeds), curves={}) for key, seeds in wanted.items()
-        }
-        if (cells := with_more_seeds(plan.cells, Evidence(runs))) is None:
-            break
-        plan = plan.with_cells(cells)
-    return plan
-
-
-def begin(store: Store, plan: Plan, observer: Observer, resumed: str = "") -> tuple[str, Preview]:
-    """Under the lock: store the plan for its jobs, make way for them, and return its name."""
-    preview = Preview.of(store, plan)
-    if plan.launcher["name"] == "slurm":
-        preview.status.queue.require_known()
-    observer.preview(preview)
-    store.aliases.save()
-    name = (store.stage(plan) if preview.jobs else resumed) if resumed else store.freeze(plan)
-    clear_failures(store.folder, runs_of(preview.jobs))
-    preview.status.inventory.set_damaged_aside(plan.cells)
-    Ledger(store.folder).retire(preview.status.queue)
-    return name, preview
-
-
-def _run_here(store: Store, name: str, preview: Preview, observer: Observer) -> Failures:
+def _run_here(store: Store, observer: Observer, name: str, preview: Preview) -> Failures:
     if not preview.jobs:
         return {}
     plan, jobs = preview.plan, preview.jobs
@@ -122,53 +58,46 @@ def _run_here(store: Store, name: str, preview: Preview, observer: Observer) -> 
         return run_locally(store, name, jobs, LocalLauncher.parse(plan.launcher), watcher)
 
 
-def _launch(
-    store: Store, plan: Plan, observer: Observer, released_ids: dict[str, str], resumed: str = ""
-) -> Outcome:
+def _launcher(store: Store, plan: Plan, observer: Observer) -> rounds.Launcher:
+    """It refuses what it can before anything is written."""
+    if plan.launcher["name"] == "local":
+        return partial(_run_here, store, observer)
+    from rl_sweeps.workflow import cluster_jobs  # Only a cluster needs submitit.
+
+    cluster_jobs.check(store, plan)
+    return partial(cluster_jobs.submit, store, observer, None)
+
+
+def _launch(store: Store, plan: Plan, observer: Observer, resumed: str = "") -> Outcome:
     """`resumed` names the stored plan that `plan` stands for. Without it, `plan` is a new one."""
-    _check(store, plan)
-    is_local = plan.launcher["name"] == "local"
+    launch = _launcher(store, plan, observer)
+    if plan.wandb.mode == "online":
+        check_key()
     with store.locked(lambda: observer.remark(f"waiting for another command on {store.given}")):
-        store.adopt(released_ids)
-        failures: Failures = {}
-        grown = with_enough_seeds(store, plan)
-        while True:
-            if grown is not plan:  # With more seeds it is a new plan.
-                resumed, plan = "", grown
-            name, preview = begin(store, plan, observer, resumed)
-            if not is_local:
-                break
-            failures = _run_here(store, name, preview, observer)
-            if (grown := with_enough_seeds(store, plan)) is plan:
-                break
-            observer.say("Some intervals are wider than seeds.half_width, so seeds are added.")
-        if is_local or not (preview.jobs or preview.status.queue.active):
-            failures = finish(store, resumed or name, plan.wandb, failures, observer)
-            return Outcome(store.given, failures)
-        if preview.jobs:
-            submit(store, name, preview, observer)
+        plan, name, failures = rounds.run(store, plan, resumed, launch, observer)
+        if failures is not None:
+            return Outcome(store.given, finish(store, name, plan.wandb, failures, observer))
     if plan.launcher["wait"]:
-        return _follow(store, plan, resumed or name, observer)
+        return _follow(store, plan, name, observer)
     observer.say(f"You can log out. To check on it: rl-sweeps status {store.quoted}")
     return Outcome(store.given)
 
 
-def sweep(overrides: Sequence[str], config_dir: Path | None, observer: Observer) -> Outcome:
+def sweep(order: Order, observer: Observer) -> Outcome:
     """Raises `Stopped` after Ctrl-C, once the running jobs have saved their checkpoints."""
-    order = make_plan(overrides, config_dir)
-    store = Store(order.folder)
+    plan, store = make_plan(order), Store(order.folder)
     store.check()
     refuse_strangers(store)
-    if not order.dry_run:
-        return _launch(store, order.plan, observer, order.released_ids)
-    store.adopt(order.released_ids)
-    observer.dry_run(Preview.of(store, order.plan))
+    if not order.root.dry_run:
+        return _launch(store, plan, observer)
+    observer.dry_run(Preview.of(store, plan))
     return Outcome(order.folder)
 
 
 def _how_to_go_on(store: Store, plan: Plan) -> str:
     command = f"{plan.provenance.command} out={store.quoted}"
-    command += " launcher=..." * (plan.launcher["name"] == "slurm")
+    if plan.launcher["name"] == "slurm":
+        command += " launcher=..."
     return f"If the edit was harmless: rl-sweeps accept {store.quoted}\nTo compute anew: {command}"
 
 
@@ -188,22 +117,23 @@ def resume(
     refusals = []
     for name, plan in reversed(project.plans.items()):
         unfinished = [cell for cell in plan.cells if missing.seeds(cell.id)]
-        if blocked := next((cell for cell in unfinished if cell.stale or cell.unchecked), None):
-            why = blocked.unchecked or f"its code or input has changed ({blocked.stale})"
+        if blocked := next((cell for cell in unfinished if not cell.standing.is_current), None):
+            standing = blocked.standing
+            why = standing.unchecked or f"its code or input has changed ({standing.stale})"
             refusals.append(f"{blocked.name} cannot go on: {why}.\n{_how_to_go_on(store, plan)}")
             continue
-        if stale := [cell for cell in plan.cells if cell.stale]:
+        if stale := [cell for cell in plan.cells if cell.standing.stale]:
             observer.remark(
                 f"{len(stale)} finished cell(s), such as {stale[0].name}, are stale: "
-                f"{stale[0].stale}.\n{_how_to_go_on(store, plan)}"
+                f"{stale[0].standing.stale}.\n{_how_to_go_on(store, plan)}"
             )
-        if unfinished or (not stale and with_enough_seeds(store, plan) is not plan):
+        if unfinished or (not stale and proposal(store, plan)):
             due[name] = plan
     if not (due or refusals):  # Its report may still be missing.
         due = dict(list(project.plans.items())[-1:])
     if delivery:
         due = {name: delivery.applied_to(plan) for name, plan in due.items()}
-    outcomes = [_launch(store, plan, observer, {}, name) for name, plan in due.items()]
+    outcomes = [_launch(store, plan, observer, name) for name, plan in due.items()]
     if refusals:
         raise InputError("\n".join(refusals))
     failures = {key: failure for outcome in outcomes for key, failure in outcome.failures.items()}

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from rl_sweeps.agents.online.tables.eps_greedy import EpsGreedy
-from rl_sweeps.analysis.slopes import Points
 from rl_sweeps.api import make
-from rl_sweeps.measure.online import OnlineTrial
+from rl_sweeps.stats.slopes import Points
+from rl_sweeps.trials.online import OnlineTrial
 from timing import row
 
 RANGES = {1: [500, 2000, 8000, 32000], 2: [8000, 32000, 128000, 512000]}

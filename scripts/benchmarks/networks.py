@@ -13,12 +13,12 @@ from rl_sweeps.agents.online.architecture import Fixed, Theory
 from rl_sweeps.agents.online.dqn import DqnLearner
 from rl_sweeps.api import make
 from rl_sweeps.core.checkpoint import Checkpoint
-from rl_sweeps.measure import regret
-from rl_sweeps.measure.online import OnlineTrial
 from rl_sweeps.networks import backend, q_network
 from rl_sweeps.networks.function_class import Effort, FunctionClass
 from rl_sweeps.networks.loss import SquaredError
 from rl_sweeps.rng.draws import Draws
+from rl_sweeps.trials import regret
+from rl_sweeps.trials.online import OnlineTrial
 from timing import best, in_turns, peer_rate, profile, row, timed
 
 ENVS = {"dnn_vi": "besov", "snn_vi": "barron"}

@@ -6,7 +6,7 @@ import numpy as np
 
 from rl_sweeps.agents.oracle.oracle import Sampler
 from rl_sweeps.api import make
-from rl_sweeps.measure.oracle import OracleTrial
+from rl_sweeps.trials.oracle import OracleTrial
 from timing import best, in_turns, peer_rate, row
 
 ENV = make("env", "garnet", states=100, actions=10, branching=100, instance=0)

@@ -8,8 +8,8 @@ import numpy as np
 from lock import near_the_worst, show
 from plain.lock import greedy_regret
 from rl_sweeps.api import make
-from rl_sweeps.measure.online import OnlineTrial
 from rl_sweeps.theory.schedules import refit_growth_at, refit_points
+from rl_sweeps.trials.online import OnlineTrial
 from timing import best, in_turns, peer_rate, row
 
 

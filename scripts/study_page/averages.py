@@ -74,7 +74,7 @@ def depth(study):
         for rate in (0.01, 0.002):
             found = [study.one(TD, alpha=alpha, learning_rate=rate, depth=d) for d in depths]
             levels(ax, found, depths, f"learning rate {rate}")
-            choice = found[0].readings[-1].cell.claims.theory_choices["architecture.depth"]
+            choice = found[0].readings[-1].block.claims.theory_choices["architecture.depth"]
             rows.append(
                 (
                     alpha,

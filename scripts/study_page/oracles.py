@@ -52,14 +52,13 @@ def target_period(study):
     yield table(header, rows)
 
 
-def _inner_share(study, finding):
+def _inner_share(finding):
     """Of the budget at the largest horizon, on the first rung past the samples needed."""
-    last = finding.readings[-1].cell
-    rungs = (cell for cell in study.results.cells if cell.labels == last.labels)
-    past = (cell for cell in rungs if cell.budget >= finding.points.y[-1] * (1 - 1e-9))
-    cell = min(past, key=lambda cell: cell.budget)
-    sweeps = math.prod(cell.schedule[k] for k in ("epochs", "outer_iterations", "inner_iterations"))
-    return f"{sweeps * cell.coordinates['size'] / cell.budget:.1%}"
+    rungs = finding.readings[-1].ladder.rungs
+    rung = next(one for one in rungs if one.position.budget >= finding.points.y[-1] * (1 - 1e-9))
+    at, schedule = rung.position, rung.claims.schedule
+    sweeps = math.prod(schedule[key] for key in ("epochs", "outer_iterations", "inner_iterations"))
+    return f"{sweeps * at.at('size') / at.budget:.1%}"
 
 
 def variance_reduction(study):
@@ -78,7 +77,7 @@ def variance_reduction(study):
     rows = []
     for (env, agent, ties, power), f in zip(cases, found, strict=True):
         loops = f"h^{power}" if power else ""
-        share = _inner_share(study, f) if power else ""
+        share = _inner_share(f) if power else ""
         rows.append((f"`{env}`", ties or "", f"`{agent}`", loops, slope(f), theory(f), share))
     header = [
         "Env",

@@ -76,7 +76,7 @@ class Study:
 
         def fits(finding):
             labels = {key.rpartition(".")[2]: value for key, value in finding.labels.items()}
-            own = finding.y == y and x in (None, finding.x) and len(finding.readings) != 1
+            own = finding.y == y and x in (None, finding.x)
             return own and all(labels.get(key) == value for key, value in keys.items())
 
         (found,) = filter(fits, self.sweep.findings)
@@ -95,7 +95,7 @@ class Study:
             if (pair.y, pair.first.x) == (first.y, first.x) and all(
                 finding.labels in labels for finding in (first, second)
             ):
-                d, r, doubt = pair.difference, pair.ratio, " ?" * bool(pair.flaws)
+                d, r, doubt = pair.difference, pair.ratio, " ?" if pair.flaws else ""
                 if labels[0] == first.labels:
                     return span(d.value, d.low, d.high) + doubt, span(r.value, r.low, r.high)
                 flipped = span(1 / r.value, 1 / r.high, 1 / r.low)

@@ -12,10 +12,10 @@ from rl_sweeps.envs.continuous.besov import Besov
 from rl_sweeps.envs.continuous.linear import Linear
 from rl_sweeps.envs.finite.chain import Chain
 from rl_sweeps.envs.finite.garnet import Garnet
-from rl_sweeps.measure.online import OnlineTrial
-from rl_sweeps.measure.regret import Game
 from rl_sweeps.networks.plain_network import PlainNetwork, Trainer
 from rl_sweeps.rng.streams import Purpose, streams
+from rl_sweeps.trials.online import OnlineTrial
+from rl_sweeps.trials.regret import Game
 
 T = 400
 

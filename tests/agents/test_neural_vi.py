@@ -7,15 +7,15 @@ from rl_sweeps.agents.online.architecture import Budget, Fixed, Power
 from rl_sweeps.agents.online.dnn_vi import DnnVI
 from rl_sweeps.agents.online.snn_vi import SnnVI
 from rl_sweeps.agents.online.uniform import Uniform
-from rl_sweeps.analysis.slopes import Points
 from rl_sweeps.envs.continuous.barron import Barron
 from rl_sweeps.envs.continuous.besov import Besov
 from rl_sweeps.envs.continuous.linear import Linear
 from rl_sweeps.envs.finite.chain import Chain
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.finite.gymnasium_table import Gymnasium
-from rl_sweeps.measure.online import OnlineTrial
 from rl_sweeps.networks.q_network import QNetwork
+from rl_sweeps.stats.slopes import Points
+from rl_sweeps.trials.online import OnlineTrial
 
 
 def mean(agent, env, T, measure, seeds=4):

@@ -13,12 +13,12 @@ from rl_sweeps.agents.oracle.seq_tq import SeqTQ
 from rl_sweeps.agents.oracle.sto_tq import StoTQ
 from rl_sweeps.agents.oracle.vr_q import VrQ
 from rl_sweeps.agents.oracle.vr_tq import VrTQ
-from rl_sweeps.analysis.slopes import Points
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.finite.gymnasium_table import Gymnasium
 from rl_sweeps.envs.finite.leaky import Leaky
-from rl_sweeps.measure.oracle import OracleTrial, Solved
 from rl_sweeps.rng.sampling import alias_tables, draw, generator_state
+from rl_sweeps.stats.slopes import Points
+from rl_sweeps.trials.oracle import OracleTrial, Solved
 
 AGENTS = [StoTQ(), SeqTQ(), PhasedQ(), QLearning(), VrQ(), VrTQ()]
 SMALL = Garnet(states=4, actions=2, branching=3, gamma=0.8)
@@ -150,5 +150,6 @@ def test_policy_gap_is_the_loss_of_the_greedy_policy():
     taken = np.arange(4), q.argmax(axis=1)
     system = np.eye(4) - 0.8 * tabular.dense(solved.mdp)[taken]
     loss = solved.q_star.max(axis=1) - np.linalg.solve(system, solved.mdp.rewards[taken])
-    assert solved.policy_gap(q) == pytest.approx(loss.max())
-    assert solved.policy_gap(solved.q_star) == 0 < loss.max()
+    assert solved.policy_losses(q) == pytest.approx((loss.max(), solved.mdp.start @ loss))
+    assert solved.policy_losses(solved.q_star) == (0, 0)
+    assert loss.max() > 0

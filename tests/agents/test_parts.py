@@ -11,8 +11,6 @@ from rl_sweeps import api
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.facts import OracleFacts
 from rl_sweeps.core.places import HOST, place_for, to_host
-from rl_sweeps.measure.online import OnlineTrial
-from rl_sweeps.measure.oracle import OracleTrial
 from rl_sweeps.networks.batches import batches
 from rl_sweeps.networks.function_class import Effort
 from rl_sweeps.networks.loss import SquaredError
@@ -20,6 +18,8 @@ from rl_sweeps.networks.modules.training import QModule
 from rl_sweeps.planning.components import packaged_files
 from rl_sweeps.rng.draws import Draws
 from rl_sweeps.rng.streams import Purpose, streams
+from rl_sweeps.trials.online import OnlineTrial
+from rl_sweeps.trials.oracle import OracleTrial
 from support.gpu import DEVICES
 
 QUICK = {"min_steps": 6, "steps_per_root": 0, "refit_growth": 4}

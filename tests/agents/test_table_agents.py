@@ -14,9 +14,9 @@ from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.envs.continuous.besov import Besov
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.finite.lock import Lock
-from rl_sweeps.measure.online import OnlineTrial
-from rl_sweeps.measure.regret import Game
 from rl_sweeps.rng.streams import Purpose, streams
+from rl_sweeps.trials.online import OnlineTrial
+from rl_sweeps.trials.regret import Game
 
 ENV, SHAPE, T = Garnet(states=3, actions=2, branching=2, H=3, instance=1), (3, 3, 2), 40
 LISTINGS = [

@@ -10,9 +10,9 @@ from rl_sweeps.launch.slurm.commands import Entry
 from rl_sweeps.launch.slurm.endings import FIRST_LINE, starts_job
 from rl_sweeps.launch.slurm.ledger import Ledger, Submission
 from rl_sweeps.launch.worker import Worker
-from rl_sweeps.planning.planner import make_plan
 from rl_sweeps.store.checkpoints import Stopped
 from rl_sweeps.store.folder import Store
+from support import plans
 from support.user import TOY
 
 WORKER, COLLECTOR = "rl-sweeps-000000000a", "rl-sweeps-000000000b"
@@ -28,7 +28,7 @@ class Sent:
 
     def __init__(self, here, more=""):
         line = f"{TOY} launcher=slurm launcher.max_requeues=1 wandb=disabled out=out {more}"
-        plan = make_plan(line.split(), here.user.home / "conf").plan
+        plan = plans.plan(line, here.user.home / "conf")
         self.folder, self.jobs, self.states = here.user.out, missing_jobs(plan.cells), {}
         common = {"plan": Store(self.folder).freeze(plan), "gpu": False, "folder": str(self.folder)}
         ledger = Ledger(self.folder)

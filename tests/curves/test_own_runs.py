@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from rl_sweeps import api
-from rl_sweeps.analysis.finding import SURVIVORS
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.stats.caveats import SURVIVORS
 from support.tables import brief
 
 BUDGETS = [100, 400, 1600]

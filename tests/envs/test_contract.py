@@ -60,11 +60,11 @@ def test_passes_the_checks_of_gymnasium(env):
 
 def test_gymnasium_view_pays_in_the_envs_own_units():
     env = Gymnasium(id="CliffWalking-v1", H=15)
-    view, total, truncated = GymnasiumView(env), 0.0, False
-    state, info = view.reset(seed=0)
-    while not truncated:
-        action = view.problem.q_star(info["h"], np.array([state])).argmax()
-        state, reward, _, truncated, info = view.step(action)
+    view, total, has_ended = GymnasiumView(env), 0.0, False
+    _, info = view.reset(seed=0)
+    while not has_ended:
+        action = view.problem.q_star(info["h"], np.array([info["state"]])).argmax()
+        _, reward, has_ended, _, info = view.step(action)
         total += reward
     assert total == pytest.approx(-13)
     assert finite_horizon_values(env.mdp(), 15)[0] @ env.mdp().start == -13

@@ -11,7 +11,7 @@ from rl_sweeps.envs.finite.deep_sea import DeepSea
 from rl_sweeps.envs.finite.lock import EXIT, GO, Lock
 from rl_sweeps.envs.finite.needle import Needle
 from rl_sweeps.envs.finite.river_swim import RiverSwim
-from rl_sweeps.measure.curves import episodes_to_solve
+from rl_sweeps.trials.curves import episodes_to_solve
 
 
 def q_star(env, h=0):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rl_sweeps.planning.planner import make_plan
+from rl_sweeps.planning.planner import Order, make_plan
 from rl_sweeps.planning.review import reviewing
 
 RECORD = Path(__file__).with_name("numbers.json")
@@ -51,12 +51,13 @@ CASES = [
 
 def measured(case):
     with chdir(EXAMPLES):
-        plan = make_plan(case.split(), Path("conf")).plan
+        plan = make_plan(Order.compose(case.split(), Path("conf")))
     cell = plan.cells[0]
     with reviewing(plan.import_paths) as reviewer:
         results = reviewer.checked_trial(cell).run([1, 2])
     numbers = {name: [r.measures[name] for r in results] for name in results[0].measures}
-    return {"origin": cell.origin, "id": cell.id, "network": cell.uses_network, "numbers": numbers}
+    network = cell.packing.rounds_by_batch
+    return {"origin": cell.recipe.origin, "id": cell.id, "network": network, "numbers": numbers}
 
 
 def agrees(now, recorded):
@@ -70,7 +71,11 @@ if __name__ == "__main__":
     recorded, found = json.loads(RECORD.read_text()), {}
     for case in CASES:
         now, then = measured(case), recorded.get(case)
-        found[case] = then if then and then["origin"] == now["origin"] else now
+        found[case] = now
+        if (
+            then and then["origin"] == now["origin"]
+        ):  # A new measure leaves stored runs as they are.
+            found[case] = then | {"numbers": now["numbers"] | then["numbers"]}
         if now["id"] != found[case]["id"] or not agrees(now, found[case]):
             sys.exit(f"{case} has changed, and no numbers_version has")
     lines = (f"{json.dumps(case)}: {json.dumps(entry)}" for case, entry in found.items())

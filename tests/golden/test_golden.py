@@ -5,7 +5,7 @@ import json
 import pytest
 
 from golden.cases import CASES, RECORD, agrees, measured
-from rl_sweeps.core.cell import COMPONENT_GROUPS
+from rl_sweeps.core.keys import AGENT_GROUPS
 from rl_sweeps.planning.components import packaged_targets, settings_class
 
 RECORDED = json.loads(RECORD.read_text())
@@ -19,7 +19,7 @@ def test_numbers_and_ids_change_only_with_a_version(case):
     assert now["id"] == then["id"], "stored runs would be lost: list a new key in added_settings"
 
 
-@pytest.mark.parametrize("group", COMPONENT_GROUPS)
+@pytest.mark.parametrize("group", AGENT_GROUPS)
 def test_every_packaged_class_states_a_version_and_has_a_case(group):
     covered = {name for entry in RECORDED.values() for name in entry["origin"]}
     for name, target in packaged_targets(group).items():

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.planning.planner import make_plan
 from rl_sweeps.project.overview import Project
 from rl_sweeps.store.folder import Store
+from support import plans
 from support.manual import Page
 
 GRID = "grids:\n  - {agent: uniform, T: [10, 20]}\n"
@@ -26,7 +26,7 @@ class Mine(TableAgent):
 
 
 def cells(line):
-    return make_plan(line.split(), Path("conf")).plan.cells
+    return plans.plan(line, Path("conf")).cells
 
 
 @pytest.mark.parametrize(
@@ -46,13 +46,13 @@ def test_a_header_under_a_comment_counts_in_any_group(here):
         "conf/agent/own.yaml", "# Ours.\n# @package _global_\nT: 7\nagent: {_target_: mine.Mine}"
     )
     here.write("mine.py", OWN)
-    assert [cell.budget for cell in cells("agent=own env=chain")] == [7]
+    assert [cell.position.budget for cell in cells("agent=own env=chain")] == [7]
 
 
 def test_a_class_needs_no_file_and_cfg_shows_its_keys(here):
     here.write("mine.py", OWN)
     (cell,) = cells("agent=mine.Mine env=chain agent.patience=2")
-    assert (cell.labels["agent"], cell.spec["agent"]["patience"]) == ("Mine", 2)
+    assert (cell.position.labels["agent"], cell.recipe.spec["agent"]["patience"]) == ("Mine", 2)
     assert "patience: 1.5" in here.run("agent=mine.Mine --cfg job")
     assert "exploration.temperature0: 0.1" in here.run("agent.exploration=boltzmann --cfg job")
 
@@ -61,7 +61,7 @@ def test_an_own_mapping_with_a_parts_name_stays_a_mapping(here):
     here.write("mine.py", OWN)
     here.write("conf/agent/own.yaml", "_target_: mine.Mine\nregressor: {_target_: a.B, c: 1}")
     (cell,) = cells("agent=own env=chain agent.regressor.c=2")
-    assert cell.spec["agent"]["regressor"] == {"_target_": "a.B", "c": 2}
+    assert cell.recipe.spec["agent"]["regressor"] == {"_target_": "a.B", "c": 2}
 
 
 def test_a_part_in_a_file_equals_one_on_the_command_line(here):
@@ -75,7 +75,7 @@ def test_a_part_in_a_file_equals_one_on_the_command_line(here):
 
 def test_keys_that_a_part_leaves_idle_make_no_more_cells(here):
     line = "agent.exploration=epsilon_greedy,boltzmann agent.epsilon0=0.1,0.2"
-    assert [cell.labels["agent.epsilon0"] for cell in cells(line)] == [0.1, 0.2, None]
+    assert [cell.position.labels["agent.epsilon0"] for cell in cells(line)] == [0.1, 0.2, None]
 
 
 def test_keys_of_other_agents_do_not_count_towards_the_limit(here, monkeypatch):
@@ -105,7 +105,7 @@ def test_a_regressor_with_one_more_key_replaces_no_series(here):
     store, line = Store(here.user.out), "agent.regressor=sklearn.linear_model.Ridge T=10,20"
     for more in ([], ["agent.regressor.alpha=2"]):
         with store.locked():
-            store.freeze(make_plan([*line.split(), *more]).plan)
+            store.freeze(plans.plan(" ".join([line, *more])))
     assert len(Project.open(store).cells) == 4
 
 
@@ -139,5 +139,5 @@ def test_a_file_that_was_imported_before_its_edit_is_read_anew(here, monkeypatch
     monkeypatch.syspath_prepend(here.user.home)
     old = import_module("mine")
     here.edit("1.5", "2.25")
-    assert cells("agent=mine.Mine env=chain")[0].spec["agent"]["patience"] == 2.25
+    assert cells("agent=mine.Mine env=chain")[0].recipe.spec["agent"]["patience"] == 2.25
     assert sys.modules.pop("mine") is old

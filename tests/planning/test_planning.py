@@ -9,16 +9,13 @@ from omegaconf import OmegaConf
 from rl_sweeps.launch.jobs import missing_jobs
 from rl_sweeps.planning import gpus
 from rl_sweeps.planning.components import settings_class
-from rl_sweeps.planning.planner import make_plan
+from rl_sweeps.planning.planner import Order
 from rl_sweeps.planning.review import reviewing
 from rl_sweeps.planning.slurm_settings import SlurmLauncher
+from support.plans import plan
 
 CONF = Path(str(resources.files("rl_sweeps.conf")))
 EXPERIMENTS = sorted(file.stem for file in CONF.glob("experiment/*.yaml"))
-
-
-def plan(line):
-    return make_plan(line.split()).plan
 
 
 def ids(line):
@@ -50,12 +47,12 @@ def test_every_experiment_composes_and_runs(name):
     if name.endswith("_cluster"):
         return  # The same agents as at laptop size, only larger.
     # The first cell of each agent on each env, at no more than a few episodes.
-    for cell in {repr(cell.options): cell for cell in reversed(whole.cells)}.values():
-        spec = cell.spec | ({"T": 3} if cell.budget_key == "T" else {})
+    for cell in {repr(cell.recipe.options): cell for cell in reversed(whole.cells)}.values():
+        spec = cell.recipe.spec | ({"T": 3} if cell.position.budget_key == "T" else {})
         with reviewing(whole.import_paths) as reviewer:
             (result,) = reviewer.builder.trial(spec).run([0])
         result.check_finite()
-        assert set(cell.measures) <= result.measures.keys()
+        assert {measure.stored_as for measure in cell.claims.measures} <= result.measures.keys()
 
 
 def test_identity_follows_only_what_decides_the_result():
@@ -69,7 +66,7 @@ def test_identity_follows_only_what_decides_the_result():
 
 def test_a_key_need_not_fit_every_agent_and_experiments_keep_their_grids():
     cells = plan("agent=dnn_vi,uniform agent.rho=0.3,0.6 T=10").cells
-    assert [cell.labels["agent.rho"] for cell in cells] == [0.3, 0.6, None]
+    assert [cell.position.labels["agent.rho"] for cell in cells] == [0.3, 0.6, None]
     assert len(ids("experiment=depth,myopia")) == len(
         ids("experiment=depth") + ids("experiment=myopia")
     )
@@ -77,14 +74,14 @@ def test_a_key_need_not_fit_every_agent_and_experiments_keep_their_grids():
 
 
 def test_the_default_folder_is_the_same_for_the_same_work():
-    folder = make_plan(["T=5,6", "env=linear"]).folder
-    assert make_plan(["env=linear", "launcher.workers=1", "T=5,6"]).folder == folder
-    assert make_plan(["env=linear", "T=5,7"]).folder != folder
+    folder = Order.compose(["T=5,6", "env=linear"]).folder
+    assert Order.compose(["env=linear", "launcher.workers=1", "T=5,6"]).folder == folder
+    assert Order.compose(["env=linear", "T=5,7"]).folder != folder
 
 
 def test_seeds_per_job_shrinks_to_fit_the_memory():
     (cell,) = plan("T=1e6 memory_gb=1").cells
-    assert 1 <= cell.seeds_per_job < 8
+    assert 1 <= cell.packing.seeds_per_job < 8
     assert max(job.bytes for job in missing_jobs(plan("T=1e6 memory_gb=1").cells)) <= 2**30
 
 

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from rl_sweeps import conf
-from rl_sweeps.planning.planner import make_plan
 from rl_sweeps.report.citations import citation
 from rl_sweeps.theory.bound import Bound
+from support import plans
 
 # By the agent's name. For two of them a gamma of 0.4 brings another result, which comes first.
 CITED = {
@@ -35,14 +35,16 @@ CITED = {
 
 
 def cited(bound, cell):
-    return citation(SimpleNamespace(bound=bound), [cell])
+    return citation(SimpleNamespace(bound=bound, author=cell.claims.author))
 
 
 @pytest.mark.parametrize("work", CITED)
 def test_each_packaged_claim_names_its_paper(work):
     found = {agent: {} for agent in CITED[work]}
-    for cell in make_plan([f"agent={','.join(found)}", *work.split(), "wandb=disabled"]).plan.cells:
-        found[cell.labels["agent"]] |= {cited(b, cell).short: None for b in cell.claims.bounds}
+    for cell in plans.plan(f"agent={','.join(found)} {work}").cells:
+        found[cell.position.labels["agent"]] |= {
+            cited(b, cell).short: None for b in cell.claims.bounds
+        }
     assert {agent: list(sources) for agent, sources in found.items()} == CITED[work]
 
 
@@ -51,11 +53,10 @@ def test_no_packaged_agent_is_left_out_above():
     assert packaged == {agent for agents in CITED.values() for agent in agents}
 
 
-def test_only_the_packaged_class_gets_the_paper():
+def test_only_the_packaged_class_gets_the_paper(here):
+    source = "from rl_sweeps.agents.online.tables import ucbvi\nclass Ucbvi(ucbvi.Ucbvi): ..."
+    here.write("mine.py", source)
     bound = Bound("size", "regret", 2, source="Azar et al. in H and states")
-    packaged, own = (
-        cited(bound, SimpleNamespace(spec={"agent": {"_target_": f"{module}.Ucbvi"}}))
-        for module in ("rl_sweeps.agents.online.tables.ucbvi", "mine")
-    )
+    packaged, own = (cited(bound, c) for c in plans.plan("agent=ucbvi,mine.Ucbvi env=chain").cells)
     assert (packaged.year, own) == (2017, None)
     assert "in H and states are added up" in packaged.remark

@@ -13,9 +13,9 @@ from rl_sweeps import api
 from rl_sweeps.cli.main import main
 from rl_sweeps.launch.jobs import missing_jobs
 from rl_sweeps.launch.worker import Worker
-from rl_sweeps.planning.planner import make_plan
 from rl_sweeps.store.checkpoints import Stopped
 from rl_sweeps.store.folder import Store
+from support import plans
 from support.user import SLOW, TOY, wait_for
 
 
@@ -97,7 +97,7 @@ def test_goes_on_after_ctrl_c_a_killed_worker_and_a_killed_command(user, kind):
 def planned(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))  # A worker leaves its hook there.
     store = Store(tmp_path / "out")
-    plan = make_plan(["agent=seq_tq", "env=garnet", "samples=1e4", "wandb=disabled"]).plan
+    plan = plans.plan("agent=seq_tq env=garnet samples=1e4 wandb=disabled")
     with store.locked():
         return store, plan, store.freeze(plan)
 

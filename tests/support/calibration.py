@@ -8,14 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rl_sweeps.analysis.comparisons import comparisons
-from rl_sweeps.analysis.enough_seeds import with_more_seeds
-from rl_sweeps.analysis.evidence import Evidence
-from rl_sweeps.analysis.lines import lines_of
-from rl_sweeps.analysis.series import build_series
-from rl_sweeps.core.runs import Runs
-from rl_sweeps.planning.planner import make_plan
+from rl_sweeps.core.measures import PACKAGED_MEASURES
 from rl_sweeps.planning.review import reviewing
+from rl_sweeps.stats.comparisons import contests
+from rl_sweeps.workflow.proposers import more_seeds
+from support import plans
 
 BUDGETS = "T=500,2000,8000"
 WRONG_BY = 0.05
@@ -27,22 +24,20 @@ class Case:
     pool: dict
     y: str
 
-    def _evidence(self, rows):
-        seeds = np.arange(len(rows))
-        runs = {key: Runs(seeds, 0.0 * seeds, {self.y: v[rows]}) for key, v in self.pool.items()}
-        return Evidence(runs)
-
     def estimate(self, rows, first=None):
         """And whether it got a verdict. With `first`, seeds are added from that many."""
-        own = {"seed_ranges": ((0, first or len(rows)),), "measures": (self.y,)}
-        cells, evidence = [c.model_copy(update=own) for c in self.cells], self._evidence(rows)
-        while first and (more := with_more_seeds(cells, evidence)):
-            cells = more
-        series = [build_series(line, evidence) for line in lines_of(cells)]
+        ranges, measures = ((0, first or len(rows)),), (PACKAGED_MEASURES[self.y],)
+        cells = [
+            c.but(seed_ranges=ranges, claims=c.claims.but(measures=measures)) for c in self.cells
+        ]
+        runs = {key: (np.arange(len(rows)), {self.y: v[rows]}) for key, v in self.pool.items()}
+        series = plans.judged(cells, runs)
+        while first and (cells := more_seeds(cells, series)):
+            series = plans.judged(cells, runs)
         if len(series) == 1:
             finding = series[0].findings[-1]
             return finding.slope, finding.verdict != "inconclusive"
-        (pair,) = comparisons(series, evidence)
+        ((pair,),) = (contest.comparisons for contest in contests(series))
         return pair.difference, pair.verdict != "inconclusive"
 
     def rates(self, seeds, repeats, first=None):
@@ -65,13 +60,15 @@ class Case:
 
 def invented(line, law, size=100_000):
     """`law` maps T / 500, a draw that the seed shares between budgets, and `rng` to regrets."""
-    cells, rng = make_plan(f"{line} {BUDGETS}".split()).plan.cells, np.random.default_rng(0)
+    cells, rng = plans.plan(f"{line} {BUDGETS}").cells, np.random.default_rng(0)
     shared = rng.normal(size=size)
-    return Case(cells, {cell.id: law(cell.budget / 500, shared, rng) for cell in cells}, "regret")
+    return Case(
+        cells, {cell.id: law(cell.position.budget / 500, shared, rng) for cell in cells}, "regret"
+    )
 
 
 def played(line, y, size):
-    plan, pool = make_plan(f"{BUDGETS} {line}".split()).plan, {}
+    plan, pool = plans.plan(f"{BUDGETS} {line}"), {}
     with reviewing(plan.import_paths) as reviewer:
         for cell in plan.cells:
             trial = reviewer.checked_trial(cell)

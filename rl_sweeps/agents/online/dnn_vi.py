@@ -38,7 +38,8 @@ class DnnVI(NeuralVI):
             wanted = min(self.nonzeros_per_unit * shape.width, nonzeros)
             floor = min(floor, nonzeros)
             nonzeros = max(round(wanted), floor)
-            notes += ("nonzeros is held at its floor",) * (round(wanted) < floor)
+            if round(wanted) < floor:
+                notes += ("nonzeros is held at its floor",)
         bound = None if self.weight_bound is None else self.weight_bound * facts.H
         if self.nonzeros_per_unit is None or bound is None:
             notes += ("a constraint of Eq. 4 is switched off",)

@@ -41,7 +41,9 @@ class EpsilonGreedy(WithParts):
     @property
     def regrets(self) -> tuple[str, ...]:
         """Only epsilon splits regret in two."""
-        return "regret", *("regret_greedy", "regret_explore") * self.is_epsilon_greedy
+        return (
+            ("regret", "regret_greedy", "regret_explore") if self.is_epsilon_greedy else ("regret",)
+        )
 
     def idle_keys(self) -> set[str]:
         return set() if self.is_epsilon_greedy else {"epsilon0", "epsilon_decay"}

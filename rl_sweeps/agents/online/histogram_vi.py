@@ -79,7 +79,9 @@ class HistogramVI(FittedVI):
 
     def outline(self, task: OnlineTask) -> Outline:
         facts, bins = task.facts, self.bins(task)
-        notes = ["bins use no smoothness past 1, so alpha is taken as 1"] * ((facts.alpha or 0) > 1)
+        notes = []
+        if (facts.alpha or 0) > 1:
+            notes.append("bins use no smoothness past 1, so alpha is taken as 1")
         if self.bins_exponent is not None:
             notes.append("the bins are not the theorem's, whose exponent is for comparison")
         rows = task.T * min(task.T / 2, 1 / max(self.growth(task) - 1, 1e-12))

@@ -106,9 +106,11 @@ class NeuralVI(FittedVI):
     def _architecture_notes(self, task: OnlineTask) -> list[str]:
         own = isinstance(task.architecture, Theory)
         if self.theorem(task.facts) is None:
-            return ["the network is the same at every T"] * own
-        return ["the architecture is not the theorem's, whose exponent is for comparison"] * (
-            not own
+            return ["the network is the same at every T"] if own else []
+        return (
+            []
+            if own
+            else ["the architecture is not the theorem's, whose exponent is for comparison"]
         )
 
     def _cost(self, task: OnlineTask, function_class: FunctionClass) -> tuple[float, float]:

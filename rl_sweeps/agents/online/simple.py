@@ -21,8 +21,9 @@ class SimpleAgent(OnlineAgent):
 
     may_ignore_T = True
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value)
+    @property
+    def keeps_state(self) -> bool:
+        return True
 
     @abstractmethod
     def reset(self, task: OnlineTask, rng: np.random.Generator) -> None:
@@ -44,17 +45,17 @@ class SimpleAgent(OnlineAgent):
         return Outline(("regret",), seconds_per_seed=seconds)
 
     def start(self, task: OnlineTask, rngs: Generators, device: str) -> Learner:
-        players = [self.model_copy(deep=True) for _ in rngs]
+        players = [self.for_a_run() for _ in rngs]
         for player, rng in zip(players, rngs, strict=True):
             player.reset(task, rng)
-        return _SideBySide(players, task.facts.actions)
+        return SideBySide(players, task.facts.actions)
 
 
-class _SideBySide(Learner):
+class SideBySide(Learner):
     epsilon = 0.0
 
     def __init__(self, players: Sequence[SimpleAgent], actions: int) -> None:
-        self._players, self._actions = players, actions
+        self.players, self._actions = players, actions
         self._takes_next = "next_states" in inspect.signature(players[0].observe).parameters
 
     def update(self, checkpoint: Checkpoint) -> int:
@@ -62,7 +63,7 @@ class _SideBySide(Learner):
 
     def greedy_policy(self, h: int, states: States) -> Floats:
         policy = np.zeros((len(states), 1, self._actions))
-        for player, (state,), (row,) in zip(self._players, states.copy(), policy, strict=True):
+        for player, (state,), (row,) in zip(self.players, states.copy(), policy, strict=True):
             answer = player.act(h, state)
             if isinstance(answer, int | np.integer) and 0 <= answer < self._actions:
                 row[int(answer)] = 1
@@ -78,6 +79,6 @@ class _SideBySide(Learner):
     def observe(self, episodes: Episodes) -> None:
         parts: list[Any] = [episodes.states, episodes.actions, episodes.rewards]
         next_states: Any = episodes.next_states
-        for seed, player in enumerate(self._players):
+        for seed, player in enumerate(self.players):
             more = {"next_states": next_states[:, seed, 0].copy()} if self._takes_next else {}
             player.observe(*(part[:, seed, 0].copy() for part in parts), **more)

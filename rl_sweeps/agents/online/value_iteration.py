@@ -2,7 +2,7 @@
 
 DNN-VI, SNN-VI and `histogram_vi` are this algorithm on three function classes, and a user can give
 another class or another exploration rule. Line numbers are the paper's. Lines 4 and 13 to 16, which
-play an episode, are in `rl_sweeps.measure.regret`.
+play an episode, are in `rl_sweeps.trials.regret`.
 """
 
 from collections.abc import Sequence

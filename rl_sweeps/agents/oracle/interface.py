@@ -14,7 +14,7 @@ from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Component
 from rl_sweeps.theory.bound import Bound
 
-ORACLE_MEASURES = ("error", "policy_gap")
+ORACLE_MEASURES = ("error", "policy_gap", "policy_loss")
 _GUESSED_SECONDS_PER_SAMPLE = 5e-8
 
 
@@ -40,6 +40,11 @@ class OracleTask:
 
 class OracleAgent(Component):
     """The settings of an agent with an oracle: the keys of the `agent` group."""
+
+    @property
+    def keeps_state(self) -> bool:
+        """So that it can count what its `measures` report."""
+        return self.has_own_measures
 
     def usable_samples(self, task: OracleTask) -> int:
         """The budget, or less if the agent's settings leave more than a sweep of it unused."""

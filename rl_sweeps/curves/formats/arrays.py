@@ -178,7 +178,7 @@ def arrays_as_sheet(path: Path, given: Mapping[str, Array], query: Query) -> She
     )
     guess = f"an array's axes are taken as {','.join(axes)} (--axes says otherwise)"
     return sheet.saying(
-        *[guess] * (len(axes) > 1 and not query.axes),
+        *([guess] if len(axes) > 1 and not query.axes else []),
         x=x,
         y=y if y in table else None,
         seed=_SEED if _SEED in axes else None,

@@ -99,7 +99,7 @@ def monitor_runs(sheets: Sequence[Sheet], query: Query) -> list[Sheet]:
     monitors = [_monitor(sheet, query) for sheet in sheets]
 
     def place(one: _Monitor) -> object:
-        path, settings = one.sheet.path, one.sheet.about.settings
+        path, settings = one.sheet.path, one.sheet.hints.settings
         if FILE in (query.seed, *query.by):
             return path
         if query.seed == FOLDER:

@@ -52,7 +52,7 @@ def _stacked(parts: Mapping[Any, Sheet], name: str) -> Sheet:
     first = next(iter(parts.values()))
     name = next(n for n in (name, *(f"{name}{i}" for i in range(2, 99))) if n not in first.names)
     table = pd.concat(part.cells.assign(**{name: key}) for key, part in parts.items())
-    return replace(frame_as_sheet(table, first.path), about=first.about)
+    return replace(frame_as_sheet(table, first.path), hints=first.hints)
 
 
 def _holds_curves(record: Mapping[str, Any], query: Query) -> bool:
@@ -101,7 +101,7 @@ def _from_object(path: Path, node: Mapping[str, Any], query: Query) -> Sheet:
         return arrays_as_sheet(path, {key: _array(one) for key, one in outer.items()}, query)
     sheet = _stacked({key: _from_json(path, one, query) for key, one in inner.items()}, "key")
     shared = {k: str(one) for k, one in outer.items() if not (_is_list(one) or k in sheet.names)}
-    return replace(frame_as_sheet(sheet.cells.assign(**shared), path), about=sheet.about)
+    return replace(frame_as_sheet(sheet.cells.assign(**shared), path), hints=sheet.hints)
 
 
 def _from_json(path: Path, node: Any, query: Query) -> Sheet:

@@ -123,7 +123,7 @@ def _body(sheet: Sheet) -> Sheet:
         if position == is_data.argmax() or not _is_footer(cells.iloc[:end]):
             break
         sheet = sheet.saying("a total or a remark under the table is left out")
-        if len(sheet.about.notes) > _MOST_LINES_BELOW:
+        if len(sheet.hints.notes) > _MOST_LINES_BELOW:
             raise InputError(f"line {cells.index[position]} and those under it hold no data")
     cells, is_data = cells.iloc[:end], is_data[:end]
     return replace(sheet, cells=cells if is_data.all() else cells[is_data])  # That one copies.

@@ -24,7 +24,7 @@ def _repeated(values: Iterable[Label]) -> list[Label]:
 
 
 def _file(curve: Curve) -> str:
-    return (curve.sheet.about.name or curve.sheet.path).as_posix()
+    return (curve.sheet.hints.name or curve.sheet.path).as_posix()
 
 
 def _lie_apart(curves: Sequence[Curve]) -> bool:
@@ -36,8 +36,8 @@ def _lie_apart(curves: Sequence[Curve]) -> bool:
 
 def _check_settings(curves: Sequence[Curve]) -> None:
     """Of a column that has no telling name, only two values that each have several seeds."""
-    stated = {name for curve in curves for name in curve.sheet.about.settings}
-    by_seed = {curve.seed: {**curve.settings, **curve.sheet.about.settings} for curve in curves}
+    stated = {name for curve in curves for name in curve.sheet.hints.settings}
+    by_seed = {curve.seed: {**curve.settings, **curve.sheet.hints.settings} for curve in curves}
     for name in dict.fromkeys(name for settings in by_seed.values() for name in settings):
         values = [own[name] for own in by_seed.values() if own.get(name) is not None]
         spelt = list(map(spelling, values))
@@ -94,5 +94,5 @@ class Pooling:
         files = {_file(curve): self._of_file[_file(curve)] for curve in curves}
         if len(files) > 1 and not (curves[0].shares_file and _lie_apart(curves)):
             _check_names(files.values(), FILE if curves[0].run else RUN)
-        if curves[0].shares_file and not (curves[0].run or curves[0].sheet.about.seed):
+        if curves[0].shares_file and not (curves[0].run or curves[0].sheet.hints.seed):
             _check_seed_column({curve.seed for curve in curves})

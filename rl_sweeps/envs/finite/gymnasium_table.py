@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 from pydantic import Field
 
-from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.errors import OWN_TRIAL_HINT, InputError
 from rl_sweeps.envs.finite.base import EpisodicFiniteEnv
 from rl_sweeps.envs.finite.mdp import FiniteMDP
 from rl_sweeps.envs.interface import EpisodeLength
@@ -53,7 +53,8 @@ class Gymnasium(EpisodicFiniteEnv):
             raise InputError(f"Gymnasium cannot make {given} ({cause}). {_CHOICES}") from None
         if not (hasattr(env, "P") and hasattr(env, "initial_state_distrib")):
             raise InputError(
-                f"env.id={self.id} has no transition table and start distribution. {_CHOICES}"
+                f"env.id={self.id} has no transition table and start distribution. {_CHOICES}. "
+                + OWN_TRIAL_HINT
             )
         if getattr(env, "fickle_passenger", False):
             raise InputError(

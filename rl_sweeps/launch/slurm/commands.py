@@ -51,7 +51,7 @@ def call(*command: str, cluster: str = "") -> subprocess.CompletedProcess[str]:
     # A user's SQUEUE_PARTITION or the like would hide jobs, which would then be submitted twice.
     filters = ("SQUEUE_", "SCANCEL_", "SINFO_", "SLURM_CLUSTERS", "SLURM_TIME_FORMAT")
     env = {k: v for k, v in os.environ.items() if not k.startswith(filters)}
-    line = [command[0], *[f"--clusters={cluster}"] * bool(cluster), *command[1:]]
+    line = [command[0], f"--clusters={cluster}", *command[1:]] if cluster else list(command)
     try:
         return subprocess.run(
             line, env=env, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS, check=False

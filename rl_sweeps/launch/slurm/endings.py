@@ -44,7 +44,8 @@ class Death(NamedTuple):
 
 
 def explain(folder: Path, ending: Ending) -> Death:
-    cause = f"its job ended{f' as {ending.state}' * bool(ending.state)} before it was done"
+    ended = f"ended as {ending.state}" if ending.state else "ended"
+    cause = f"its job {ended} before it was done"
     try:
         text = (folder / ending.log).read_text(encoding="utf-8", errors="replace")
         text, log = text.rpartition(FIRST_LINE)[2].strip(), ending.log

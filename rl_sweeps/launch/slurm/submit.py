@@ -62,8 +62,8 @@ def _count(arrays: Sequence[Array] | Sequence[Submission]) -> int:
 
 def _refusal(reason: str) -> InputError:
     hint = ". Give the command again once some of your other jobs have ended"
-    hint *= bool(_QUEUE_IS_FULL.search(reason))
-    return InputError(f"SLURM refused the sweep, and nothing is queued: {reason}{hint}")
+    said = f"SLURM refused the sweep, and nothing is queued: {reason}"
+    return InputError(said + hint if _QUEUE_IS_FULL.search(reason) else said)
 
 
 def _notes(first: Site, last: Site, wanted: int, sent: int) -> list[str]:
@@ -178,7 +178,7 @@ class Submitter:
         (self.folder / "logs").mkdir(exist_ok=True)
         by_kind: dict[Kind, list[Job]] = {}
         for job in jobs:
-            kind: Kind = "gpu" if job.uses_network and self.with_gpus else "cpu"
+            kind: Kind = "gpu" if job.can_use_gpu and self.with_gpus else "cpu"
             by_kind.setdefault(kind, []).append(job)
         site = first = self._site(by_kind, queue, runs)
         wanted = _count(arrays := lay_out(by_kind, self.launcher, site))

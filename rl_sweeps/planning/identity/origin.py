@@ -8,17 +8,19 @@ from functools import cache
 from typing import Any
 
 from rl_sweeps.agents.online.parts.exploration import Boltzmann
-from rl_sweeps.core.cell import COMPONENT_GROUPS, TARGET
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.keys import COMPONENT_GROUPS, TARGET
 from rl_sweeps.core.settings import Component
 from rl_sweeps.envs.interface import Env
-from rl_sweeps.measure.trial import Trial
-from rl_sweeps.planning.components import packaged_targets, settings_class, spec_of
+from rl_sweeps.planning.components import packaged_targets, settings_class
 from rl_sweeps.planning.identity import syntax
 from rl_sweeps.planning.identity.user_code import PACKAGE, UserCode, top_package
+from rl_sweeps.trials.base import BaseTrial
+from rl_sweeps.trials.own import Trial
 
 Origin = dict[str, str]
 _INPUT = "'s input"
+_TAKE_NAMES = ("make", "as_gymnasium", "run", "learn")
 _VERSION, _CODE = "version ", "code "
 
 
@@ -26,7 +28,7 @@ def is_packaged(kind: type) -> bool:
     return top_package(kind.__module__) == PACKAGE
 
 
-def has_user_code(trial: Trial) -> bool:
+def has_user_code(trial: BaseTrial) -> bool:
     return not all(is_packaged(maker) for part in trial.parts().values() for maker in _makers(part))
 
 
@@ -41,13 +43,14 @@ def user_modules(maker: Any) -> list[str]:
     return [module for module in modules if module != "builtins"]
 
 
-def _version(kind: type[Component] | type[Trial]) -> Origin:
+def _version(kind: type[Component] | type[BaseTrial]) -> Origin:
     return {kind.__name__: f"{_VERSION}{kind.numbers_version}"}
 
 
 def _borrowed(name: str) -> Iterator[type[Component]]:
     """The packaged classes that an imported name gives access to."""
-    yield from [Boltzmann] * name.endswith(".Boltzmann")
+    if name.endswith(".Boltzmann"):
+        yield Boltzmann
     for group in COMPONENT_GROUPS:
         for target in packaged_targets(group).values():
             module, _, kind = target.rpartition(".")
@@ -55,12 +58,14 @@ def _borrowed(name: str) -> Iterator[type[Component]]:
                 yield settings_class(group, {TARGET: target})
 
 
-def settings_that_count(trial: Trial) -> dict[str, Any]:
+def _settings_that_count(trial: BaseTrial) -> dict[str, Any]:
     """Its spec, less the keys that a packaged class gained later and that act as before."""
-    spec = spec_of(trial)
+    spec = dict(trial.spec)
     for group, part in trial.parts().items():
         added = part.added_settings
         spec[group] = {k: v for k, v in spec[group].items() if k not in added or v != added[k]}
+        if is_packaged(type(part)):  # Its module may move.
+            spec[group][TARGET] = type(part).__name__
     return spec
 
 
@@ -93,8 +98,12 @@ class Identifier:
                 )
         trees = {module: self.code.tree(module) for module in modules}
         names = {name for module in modules for name in self.code.imports(module)}
-        if any(b"api.make(" in self.code.text(module) for module in modules):
-            names.add(f"{PACKAGE}.api.make")
+        # A trial can reach any packaged class by its name, through several functions.
+        takers = _TAKE_NAMES if isinstance(kind, type) and issubclass(kind, Trial) else ("make",)
+        texts = [self.code.text(module) for module in modules]
+        for function in (f"api.{name}" for name in takers):
+            if f"{PACKAGE}.{function}" in names or any(f"{function}(".encode() in t for t in texts):
+                names.add(f"{PACKAGE}.api.make")
         for name in sorted(names):
             for borrowed in _borrowed(name):
                 origin |= _version(borrowed)
@@ -103,7 +112,7 @@ class Identifier:
         files = {self.code.file_name(module): _CODE + own for module, own in digests.items()}
         return origin | files
 
-    def origin(self, trial: Trial) -> Origin:
+    def origin(self, trial: BaseTrial) -> Origin:
         origin = _version(type(trial))
         for group, part in trial.parts().items():
             found = (item for maker in _makers(part) for item in self.of_class(maker).items())
@@ -121,11 +130,8 @@ class Identifier:
         return {m.__name__: str(m.__version__) for m in loaded if m and hasattr(m, "__version__")}
 
 
-def cell_id(trial: Trial, origin: Origin) -> str:
-    spec = settings_that_count(trial)
-    for group, part in trial.parts().items():
-        if is_packaged(type(part)):
-            spec[group][TARGET] = type(part).__name__
+def cell_id(trial: BaseTrial, origin: Origin) -> str:
+    spec = _settings_that_count(trial)
     return hashlib.sha256(json.dumps([spec, origin], sort_keys=True).encode()).hexdigest()[:20]
 
 
@@ -136,11 +142,8 @@ def code_of(origin: Origin) -> list[tuple[str, str]]:
 
 def changes(then: Mapping[str, str], now: Mapping[str, str]) -> str:
     """Such as 'helper.py has changed'."""
-    if not then:  # Format 1 kept a single digest of everything.
-        then = {name: f"{_VERSION}1" for name, value in now.items() if value.startswith(_VERSION)}
-        now = {name: now[name] for name in then}
-        if then == now:
-            return "the code or an input is not the one that an earlier release used"
+    if not then:
+        return "rl-sweeps was upgraded"
     said = []
     for name in {**then, **now}:
         before, after = then.get(name), now.get(name)

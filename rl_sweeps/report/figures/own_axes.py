@@ -16,12 +16,13 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from rl_sweeps.analysis.finding import Finding
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import OVER, describe
-from rl_sweeps.measure.values import Values
+from rl_sweeps.core.scales import scale
 from rl_sweeps.report.figures.traces import fit_label, fitted_line, theory_traces
-from rl_sweeps.report.wording import amount, long_name
+from rl_sweeps.report.wording import amount
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.trials.values import Values
 
 _MARKERS = "os^Dv<"
 _MOST_ACTIONS = 8
@@ -74,10 +75,12 @@ def _own_axes() -> Axes:
 def _names(findings: Sequence[Finding]) -> list[str]:
     """By what tells them apart."""
     keys = dict.fromkeys(key for finding in findings for key in finding.labels if key != OVER)
-    apart = [k for k in keys if k == "agent" or len({f.labels.get(k) for f in findings}) > 1]
+    apart = [
+        k for k in keys if k in ("agent", "trial") or len({f.labels.get(k) for f in findings}) > 1
+    ]
     measures = len({finding.y for finding in findings}) > 1
     parts = (
-        [describe({key: f.labels.get(key) for key in apart}), long_name(f.y) * measures]
+        [describe({key: f.labels.get(key) for key in apart}), f.title if measures else ""]
         for f in findings
     )
     return [", ".join(filter(None, own)) for own in parts]
@@ -86,9 +89,11 @@ def _names(findings: Sequence[Finding]) -> list[str]:
 def _series(axes: Axes, finding: Finding, index: int, name: str) -> None:
     points, marker = finding.points, _MARKERS[index % len(_MARKERS)]
     has_slope = not math.isnan(finding.slope.value)
-    label = ": ".join(filter(None, [name, fit_label(finding) * has_slope]))
-    label += " (inconclusive)" * (finding.verdict == "inconclusive")
-    label += " (stale)" * any(reading.cell.stale for reading in finding.readings)
+    label = ": ".join(filter(None, [name, fit_label(finding) if has_slope else ""]))
+    if finding.verdict == "inconclusive":
+        label += " (inconclusive)"
+    if any(reading.block.standing.stale for reading in finding.readings):
+        label += " (stale)"
     (means,) = axes.plot(points.x, points.y, linestyle="", marker=marker, label=label)
     colour, estimates = means.get_color(), points.estimates()
     axes.vlines(points.x, [e.low for e in estimates], [e.high for e in estimates], colors=colour)
@@ -102,6 +107,8 @@ def _series(axes: Axes, finding: Finding, index: int, name: str) -> None:
 def draw_findings(
     findings: Sequence[Finding], axes: Axes | None, names: Sequence[str] | None
 ) -> Figure:
+    if not findings:
+        raise InputError("there is no finding to draw: a slope needs several values of T, or an x")
     if len(scales := {finding.x for finding in findings}) != 1:
         raise InputError(f"one figure takes findings along one x, and these have {sorted(scales)}")
     if names is not None and len(names) != len(findings):
@@ -112,13 +119,14 @@ def draw_findings(
     earlier = len(axes.get_legend_handles_labels()[0])
     for index, (finding, name) in enumerate(zip(findings, names or _names(findings), strict=True)):
         _series(axes, finding, index, name)
-    measures = dict.fromkeys(long_name(finding.y) for finding in findings)
-    is_regret = all(finding.y.startswith("regret") for finding in findings)
+    measures = dict.fromkeys(finding.title for finding in findings)
+    is_regret = all(finding.measure.is_regret for finding in findings)
     y_label = "regret" if is_regret and len(measures) > 1 else " or ".join(measures)
-    y_label += ", worst case" * all(finding.is_worst_case for finding in findings)
+    if all(finding.is_worst_case for finding in findings):
+        y_label += ", worst case"
     legend = add_legend(axes)
     plain_ticks(axes)
-    _literal(axes.set_xlabel(long_name(findings[0].x)), axes.set_ylabel(y_label))
+    _literal(axes.set_xlabel(scale(findings[0].x).words), axes.set_ylabel(y_label))
     if names is None:  # The user's own may hold mathematics.
         _literal(*legend.get_texts()[earlier:])
     return _finished(axes)
@@ -141,7 +149,7 @@ def _along_a_line(values: Values, h: int, axes: Axes) -> Figure:
         label = ""
     if is_finite:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="state", ylabel="Q" + f" at step {h}" * (len(values.learned) > 1))
+    axes.set(xlabel="state", ylabel=f"Q at step {h}" if len(values.learned) > 1 else "Q")
     add_legend(axes, columns=3)
     return _finished(axes)
 
@@ -161,10 +169,10 @@ def _on_the_square(values: Values, h: int) -> Figure:
         "Q*": (optimal, levels),
         "Q - Q*": (learned - optimal, {"vmin": -reach, "vmax": reach, "cmap": "RdBu_r"}),
     }
-    for column, (title, (q, scale)) in zip(grid.T, columns.items(), strict=True):
+    for column, (title, (q, colours)) in zip(grid.T, columns.items(), strict=True):
         for action, axes in enumerate(column):
             square = q[:, action].reshape(side, side).T
-            image = axes.imshow(square, origin="lower", extent=(0, 1, 0, 1), **scale)
+            image = axes.imshow(square, origin="lower", extent=(0, 1, 0, 1), **colours)
         column[0].set_title(f"{title} at step {h}")
         column[-1].set_xlabel("$s_1$")
         figure.colorbar(image, ax=column, location="bottom", shrink=0.9, aspect=12)

@@ -1,21 +1,16 @@
 """The charts of one series."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from rl_sweeps.analysis.claims import bound_of
-from rl_sweeps.analysis.envelope import member_labels
-from rl_sweeps.analysis.evidence import Evidence
-from rl_sweeps.analysis.finding import UNJUDGED, Finding
-from rl_sweeps.analysis.readings import Reader
-from rl_sweeps.analysis.series import Series
+from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.records import describe
+from rl_sweeps.core.scales import scale
 from rl_sweeps.report.citations import short_source
 from rl_sweeps.report.figures.chart import GREY, INK, PALETTE, Chart, Style, Trace
 from rl_sweeps.report.figures.traces import (
@@ -28,13 +23,18 @@ from rl_sweeps.report.figures.traces import (
     spread,
     theory_traces,
 )
-from rl_sweeps.report.results import Curves
-from rl_sweeps.report.wording import amount, exponent, long_name
+from rl_sweeps.report.wording import amount, exponent, file_part
+from rl_sweeps.stats.bounds import bound_of
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.series import Series, finding_of
 
 _SEEDS_SHOWN = 32
 _CURVE_POINTS = 40
 _DEPTH_SHOWN = 30
-_PARTS = ("regret", "regret_greedy", "regret_explore")
+# A measure of the user's may be called as one of a series' other charts is.
+_OTHER_KEYS = ("curves", "ladders", "local_slopes", "over_bound", "parts")
+
+Curves = Mapping[str, Mapping[str, Floats]]
 
 
 def _member_traces(finding: Finding) -> Iterator[Trace]:
@@ -58,10 +58,10 @@ def _member_traces(finding: Finding) -> Iterator[Trace]:
 def _chosen_charts(series: Series, finding: Finding) -> Iterator[Chart]:
     """For each key, the values that were tried and the one that was taken."""
     x = finding.points.x.tolist()
-    for key, choice in series.cells[0].over.items():
-        tried = {(c.coordinates[series.x], c.labels[key]) for c in series.cells}
+    for key, choice in series.line.first.over.items():
+        tried = {(b.position.at(series.x), b.position.labels[key]) for b in series.line.items}
         grid = sorted((at, float(v)) for at, v in tried if isinstance(v, int | float))
-        values = [reading.cell.labels[key] for reading in finding.readings]
+        values = [reading.position.labels[key] for reading in finding.readings]
         taken = [
             (at, float(v)) for at, v in zip(x, values, strict=True) if isinstance(v, int | float)
         ]
@@ -70,7 +70,7 @@ def _chosen_charts(series: Series, finding: Finding) -> Iterator[Chart]:
         traces = [Trace("seeds", [at for at, _ in grid], [size(v) for _, v in grid], GREY, "tried")]
         for index, sign in enumerate(("positive", "negative")):
             if own := [(at, size(v)) for at, v in taken if (v < 0) == index]:
-                label = f"{choice.how} for {long_name(finding.y)}" + f", {sign}" * signed
+                label = f"{choice.how} for {finding.title}" + (f", {sign}" if signed else "")
                 traces.append(
                     Trace(
                         "points",
@@ -83,71 +83,64 @@ def _chosen_charts(series: Series, finding: Finding) -> Iterator[Chart]:
                 )
         if taken:
             name = f"size of {key}" if signed and log_y else key
-            stem = f"chosen-{re.sub(r'[^A-Za-z0-9_]', '_', key)}"
-            yield Chart(stem, series.name, long_name(series.x), name, traces, log_y=log_y)
+            stem = f"chosen-{file_part(key.replace('.', '_'))}"
+            yield Chart(stem, series.name, scale(series.x).words, name, traces, log_y=log_y)
 
 
-def _over_bound_chart(series: Series, finding: Finding, evidence: Evidence) -> Chart:
+def _over_bound_chart(series: Series, finding: Finding) -> Chart:
     """Each line of a joint fit's grid, divided by the claimed powers. A tight claim lies flat."""
     line = series.line
-    names = [series.cells[0].axes[key] for key in (line.key, *line.across)]
-    powers = {x: b.exponent for x in names if (b := bound_of(series.cells, x, finding.y))}
+    names = [line.first.axes[key] for key in (line.key, *line.across)]
+    powers = {x: b.exponent for x in names if (b := bound_of(line.items, x, finding.y))}
     traces = []
     for index, one in enumerate(line.slices()):
-        reader = Reader(evidence, evidence.common_seeds(one.cells), finding.y, line.key)
-        readings = list(map(reader.read, one.points))
-        claimed = (
-            math.prod(r.cell.coordinates[x] ** p for x, p in powers.items()) for r in readings
-        )
-        ratios = [reading.value / scale for reading, scale in zip(readings, claimed, strict=True)]
-        at = [reading.cell.coordinates[line.x] for reading in readings]
+        own = finding_of(one, finding.measure)
+        claimed = [
+            math.prod(r.position.at(x) ** p for x, p in powers.items()) for r in own.readings
+        ]
         label = "" if index else f"each value of {' and '.join(line.across)}"
-        name = describe(
-            {
-                key: one.cells[0].coordinates[x]
-                for key, x in zip(line.across, names[1:], strict=True)
-            }
-        )
+        name = describe({key: one.first.at(one.first.axes[key]) for key in line.across})
+        at, ratios = own.points.x.tolist(), (own.points.y / claimed).tolist()
         traces.append(Trace("faint", at, ratios, PALETTE[0], label, name=name))
     product = " ".join(f"{x}^{power:.3g}" for x, power in powers.items())
-    y_label = f"over {product}" if powers else long_name(finding.y)
-    title = f"{series.name}: {long_name(finding.y)}"
-    return Chart("over_bound", title, long_name(line.x), y_label, traces)
+    y_label = f"over {product}" if powers else finding.title
+    title = f"{series.name}: {finding.title}"
+    return Chart("over_bound", title, scale(line.x).words, y_label, traces)
 
 
-def slope_chart(finding: Finding, seeds: Sequence[int] = ()) -> Chart:
-    """`seeds` are the numbers of those behind it, if they are known."""
-    points = finding.points
+def slope_chart(finding: Finding) -> Chart:
+    points, one_run = finding.points, next((r.block.claims.one_run for r in finding.readings), "")
     traces: list[Trace] = []
     if is_envelope := any(reading.members for reading in finding.readings):
         traces += _member_traces(finding)
-    elif finding.by_seed is not None and points.seeds > 1:
-        shown = finding.by_seed[:_SEEDS_SHOWN]
+    elif points.seeds > 1 and (by_seed := finding.by_seed) is not None:
+        shown = by_seed[:_SEEDS_SHOWN]
         label = "single seeds" if len(shown) == points.seeds else f"first {len(shown)} seeds"
         x = np.tile(points.x, len(shown)).tolist()
-        names = [f"seed {seed}" for seed in seeds[:_SEEDS_SHOWN] for _ in points.x]
+        names = [f"seed {seed}" for seed in finding.seeds[:_SEEDS_SHOWN].tolist() for _ in points.x]
         traces.append(Trace("seeds", x, shown.ravel().tolist(), label=label, point_names=names))
-    label = f"{points.seeds} seeds, with 95% interval" if points.seeds > 1 else "one seed"
-    what = "quantile" if re.search(r"_q[\d.]+$", finding.y) else "mean"
+    label = f"{points.seeds} seeds, with 95% interval" if points.seeds > 1 else one_run
+    what = "quantile" if finding.quantile else "mean"
     what = f"envelope: {what}" if is_envelope else what
     if zeros := int((points.y == 0).sum()):
         label += f" ({zeros} at zero not shown)"
-    chosen = [describe(member_labels(one.cell)) for one in finding.readings if is_envelope]
+    chosen = [describe(one.position.member_labels()) for one in finding.readings if is_envelope]
     traces.append(replace(means_trace(points, 0, f"{what} of {label}"), point_names=chosen))
     if not math.isnan(finding.slope.value):
         label = f"fit: {fit_label(finding)}"
         traces.append(Trace("line", *fitted_line(finding, finding.slope.value), label=label))
-    axes = long_name(finding.x), long_name(finding.y)
-    return Chart(finding.y, describe(finding.labels), *axes, [*traces, *theory_traces(finding)])
+    axes, key = (scale(finding.x).words, finding.title), file_part(finding.y)
+    key = f"{key}-slope" if key in _OTHER_KEYS else key
+    return Chart(key, describe(finding.labels), *axes, [*traces, *theory_traces(finding)])
 
 
 def _parts_chart(series: Series, parts: Sequence[Finding]) -> Chart:
     traces = []
     for index, part in enumerate(parts):
-        traces.append(means_trace(part.points, index, f"{long_name(part.y)}: {fit_label(part)}"))
-        traces += fit_traces(part, index, long_name(part.y))
+        traces.append(means_trace(part.points, index, f"{part.title}: {fit_label(part)}"))
+        traces += fit_traces(part, index, part.title)
     return Chart(
-        "parts", series.name, long_name(series.x), "regret", [*traces, *theory_traces(parts[0])]
+        "parts", series.name, scale(series.x).words, "regret", [*traces, *theory_traces(parts[0])]
     )
 
 
@@ -155,70 +148,76 @@ def _local_slopes_chart(series: Series, finding: Finding) -> Chart:
     x = finding.points.x
     nudge = (x[-1] / x[0]) ** 0.015  # So that one measure's intervals do not hide the other's.
     middles, ends = np.sqrt(x[1:] * x[:-1]), x[[0, -1]].tolist()
-    shown = [f for f in series.findings if f is finding or f.y in _PARTS[:2]]
+    total = series.findings[0]
+    related = [total, *series.parts_of(total)] if series.parts_of(total) else []
+    names = {finding.y, *(one.y for one in related if one.measure.judged)}
+    shown = [one for one in series.findings if one.y in names]
     spans = [f"from {amount(left)} to {amount(right)}" for left, right in pairwise(x)]
     traces = []
     for index, one in enumerate(shown):
         at = (middles * nudge**index).tolist()
-        trace = estimates_trace(at, one.points.local_slopes(), index, long_name(one.y))
+        trace = estimates_trace(at, one.points.local_slopes(), index, one.title)
         traces.append(replace(trace, point_names=spans, true_x=middles.tolist()))
     if bound := finding.bound:
         label = f"{short_source(finding) or 'theory'}: {exponent(bound.exponent)}"
         traces.append(Trace("dashed", ends, [bound.exponent] * 2, INK, label))
     y_label = "slope between neighbours"
-    return Chart("local_slopes", series.name, long_name(series.x), y_label, traces, log_y=False)
+    return Chart("local_slopes", series.name, scale(series.x).words, y_label, traces, log_y=False)
 
 
 def _curves_chart(series: Series, curves: Curves) -> Chart:
-    traces, cells, x, y = [], [one.cell for one in series.main.readings], "", ""
-    for colour, index in zip(PALETTE, spread(len(cells), len(PALETTE)), strict=False):
-        if curve := curves[cells[index].id]:
-            x, y, *_ = curve
-            kept = spread(len(curve[x]), _CURVE_POINTS)
-            label = f"{series.x} = {amount(cells[index].coordinates[series.x])}"
-            trace = Trace("line", curve[x][kept].tolist(), curve[y][kept].tolist(), colour, label)
-            traces += [trace] * (len(kept) > 1)
-    return Chart("curves", series.name, f"{x} within a run", f"mean {long_name(y)}", traces)
+    traces, readings, x, y = [], series.main.readings, "", ""
+    for colour, index in zip(PALETTE, spread(len(readings), len(PALETTE)), strict=False):
+        if curve := curves[(block := readings[index].block).id]:
+            x, name, *_ = curve
+            y, kept = block.claims.measure(name).title, spread(len(curve[x]), _CURVE_POINTS)
+            label = f"{series.x} = {amount(block.position.at(series.x))}"
+            if len(kept) > 1:
+                points = curve[x][kept].tolist(), curve[name][kept].tolist()
+                traces.append(Trace("line", *points, colour, label))
+    return Chart("curves", series.name, f"{x} within a run", f"mean {y}", traces)
 
 
 def _ladders_chart(series: Series) -> Chart:
-    traces = []
-    for colour, index in zip(PALETTE, spread(len(series.ladders), len(PALETTE)), strict=False):
-        ladder = series.ladders[index]
-        errors, needed = ladder.needed.errors, ladder.needed
-        label = f"{series.x} {amount(ladder.position(series.x))}"
+    traces, ladders, first = [], series.ladders, series.line.items[0]
+    for colour, index in zip(PALETTE, spread(len(ladders), len(PALETTE)), strict=False):
+        needed = ladders[index].needed
+        label = f"{series.x} {amount(ladders[index].position.at(series.x))}"
         label += ": censored" if needed.censored else ""
-        traces.append(Trace("line", errors.x.tolist(), errors.y.tolist(), colour, label))
-        name = f"samples needed at {label}"
+        errors = needed.errors.x.tolist(), needed.errors.y.tolist()
+        traces.append(Trace("line", *errors, colour, label))
+        name = f"{series.main.title} at {label}"
         traces.append(Trace("points", [needed.samples], [needed.accuracy], colour, name=name))
-    ends = [min(c.budget for c in series.cells), max(c.budget for c in series.cells)]
-    for index, accuracy in enumerate({ladder.needed.accuracy: 0 for ladder in series.ladders}):
+    budgets = [block.position.budget for block in series.line.items]
+    ends = [min(budgets), max(budgets)]
+    for index, accuracy in enumerate({ladder.needed.accuracy: 0 for ladder in ladders}):
         label = "" if index else "accuracy"
         traces.append(Trace("dotted", ends, [accuracy] * 2, INK, label, name="accuracy"))
-    return Chart("ladders", series.name, "samples", "mean sup-norm error", traces)
+    y_label = f"mean {first.claims.measure(series.main.measure.stored_as).title}"
+    return Chart("ladders", series.name, first.position.budget_key, y_label, traces)
 
 
-def _seeds(finding: Finding, evidence: Evidence) -> list[int]:
-    """Empty if a point that was left out of the finding had fewer."""
-    seeds = evidence.common_seeds([reading.cell for reading in finding.readings])
-    return list(map(int, seeds[:_SEEDS_SHOWN])) if len(seeds) == finding.points.seeds else []
-
-
-def series_charts(series: Series, curves: Curves, evidence: Evidence) -> list[Chart]:
-    """The log-log chart of its main measure comes first. Charts with no data are left out."""
-    main = series.main
-    charts = [slope_chart(main, _seeds(main, evidence))]
-    parts = [f for f in series.findings if f.y in _PARTS]
+def _across_points(series: Series) -> Iterator[Chart]:
+    main, total = series.main, series.findings[0]
+    parts = series.parts_of(total)
+    yield slope_chart(main)
     if series.line.across:
-        return list(filter(has_data, [*charts, _over_bound_chart(series, main, evidence)]))
-    if series.cells[0].over:  # Each part has a worst member of its own, so they do not add up.
-        charts += _chosen_charts(series, main)
-        parts = [finding for finding in parts if finding.y == UNJUDGED]
-    elif len(parts) > 1:
-        charts.append(_parts_chart(series, parts))
-    drawn = {main.y, *(finding.y for finding in parts)}
-    charts += [slope_chart(f, _seeds(f, evidence)) for f in series.findings if f.y not in drawn]
+        yield _over_bound_chart(series, main)
+        return
+    if series.line.first.over:  # Each part has a worst member of its own, so they do not add up.
+        yield from _chosen_charts(series, main)
+        drawn = [part for part in parts if not part.measure.judged]
+    elif drawn := [total, *parts] if parts else []:
+        yield _parts_chart(series, drawn)
+    done = {main.y, *(finding.y for finding in drawn)}
+    yield from (slope_chart(finding) for finding in series.findings if finding.y not in done)
     if not math.isnan(main.slope.value):
-        charts.append(_local_slopes_chart(series, main))
-    charts.append(_ladders_chart(series) if series.ladders else _curves_chart(series, curves))
+        yield _local_slopes_chart(series, main)
+
+
+def series_charts(series: Series, curves: Curves) -> list[Chart]:
+    """The log-log chart of its main measure comes first. Charts with no data are left out."""
+    charts = [] if series.line.is_single else list(_across_points(series))
+    if not series.line.across:
+        charts.append(_ladders_chart(series) if series.ladders else _curves_chart(series, curves))
     return list(filter(has_data, charts))

@@ -6,10 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rl_sweeps.analysis.comparisons import Contest, contender
-from rl_sweeps.analysis.finding import UNJUDGED, Finding
-from rl_sweeps.analysis.optimum import Profile
 from rl_sweeps.core.records import describe, grouped
+from rl_sweeps.core.scales import scale
 from rl_sweeps.report.citations import short_source
 from rl_sweeps.report.figures.chart import INK, PALETTE, Chart, Trace
 from rl_sweeps.report.figures.traces import (
@@ -20,7 +18,10 @@ from rl_sweeps.report.figures.traces import (
     means_trace,
     spread,
 )
-from rl_sweeps.report.wording import amount, long_name
+from rl_sweeps.report.wording import amount, file_part
+from rl_sweeps.stats.comparisons import Contest, contender
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.optimum import Profile
 
 MAX_ROWS = 30
 
@@ -41,20 +42,20 @@ def profile_chart(profile: Profile) -> Chart:
         traces.append(
             Trace("dashed", [choice] * 2, height, PALETTE[index] if where else INK, label)
         )
-    log_x = bool(0 < 4 * values.min() < values.max())
-    return Chart(profile.y, profile.name, profile.key, long_name(profile.y), traces, log_x)
+    log_x, measure = bool(0 < 4 * values.min() < values.max()), profile.measure
+    return Chart(file_part(measure.name), profile.name, profile.key, measure.title, traces, log_x)
 
 
 def _caption(finding: Finding) -> str:
     """Keys lose their group's name, unless that alone tells two of them apart."""
     short = {key.split(".", 1)[-1]: value for key, value in finding.labels.items()}
     labels = short if len(short) == len(finding.labels) else finding.labels
-    return f"{long_name(finding.y)} in {finding.x}: {describe(labels)}"
+    return f"{finding.title} in {finding.x}: {describe(labels)}"
 
 
 def exponents_chart(findings: Sequence[Finding]) -> Chart | None:
     """A row a finding; or, if they are too many, measured against theory."""
-    shown = [f for f in findings if f.y != UNJUDGED and not math.isnan(f.slope.value)]
+    shown = [f for f in findings if f.measure.judged and not math.isnan(f.slope.value)]
     shown = [f for group in grouped(shown, lambda f: (f.x, f.y)) for f in group]
     covered = [(index, f.bound.exponent) for index, f in enumerate(shown) if f.bound]
     measured = "measured, with 95% interval"
@@ -84,15 +85,18 @@ def exponents_chart(findings: Sequence[Finding]) -> Chart | None:
 
 
 def contest_charts(contest: Contest) -> list[Chart]:
-    """The agents overlaid, on the first's main measure if all have it, or else on their first."""
-    shown, main = contest.series[: len(PALETTE)], contest.series[0].main.y
-    y = main if all(any(f.y == main for f in s.findings) for s in shown) else shown[0].findings[0].y
+    """The agents overlaid, on the first's main measure if all have it, or else on one compared."""
+    shown, main = contest.series[: len(PALETTE)], contest.series[0].main
+    if not all(any(finding.y == main.y for finding in one.findings) for one in shown):
+        main = contest.comparisons[0].finding
     traces = []
     for index, series in enumerate(shown):
-        for finding in (finding for finding in series.findings if finding.y == y):
+        for finding in (finding for finding in series.findings if finding.y == main.y):
             label = f"{contender(series)}: {fit_label(finding)}"
             traces.append(means_trace(finding.points, index, label))
             traces += fit_traces(finding, index, contender(series))
-    part = f": the first {len(shown)} of {len(contest.series)}" * (len(shown) < len(contest.series))
-    title = f"Agents on {contest.name}{part}"
-    return list(filter(has_data, [Chart(y, title, long_name(shown[0].x), long_name(y), traces)]))
+    title = contest.name
+    if len(shown) < len(contest.series):
+        title += f": the first {len(shown)} of {len(contest.series)}"
+    chart = Chart(file_part(main.y), title, scale(main.x).words, main.title, traces)
+    return [chart] if has_data(chart) else []

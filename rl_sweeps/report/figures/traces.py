@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.analysis.slopes import Estimate, Points
-from rl_sweeps.analysis.verdicts import accumulates
 from rl_sweeps.report.citations import LOWER_BOUND, short_source
 from rl_sweeps.report.figures.chart import INK, PALETTE, Chart, Trace
 from rl_sweeps.report.wording import exponent, interval
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.slopes import Estimate, Points
 
 
 def estimates_trace(x: Sequence[float], found: Sequence[Estimate], index: int, label: str) -> Trace:
@@ -51,7 +50,7 @@ def theory_traces(finding: Finding) -> Iterator[Trace]:
     if bound := finding.bound:
         label = f"{short_source(finding) or 'theory'}: slope {exponent(bound.exponent)}"
         yield Trace("dashed", *fitted_line(finding, bound.exponent), INK, label)
-    elif finding.y == "regret" and accumulates(finding.x, finding.y):
+    elif finding.accumulates and not finding.measure.part_of:
         yield Trace("dotted", *fitted_line(finding, 1), INK, "no learning: slope 1")
     if finding.lower_bound is not None:
         label = f"lower bound, {LOWER_BOUND.short}: slope {exponent(finding.lower_bound)}"

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from rl_sweeps.core.cell import EPISODES, SAMPLES, Cell
+from rl_sweeps.core.keys import EPISODES, SAMPLES
+from rl_sweeps.stats.table import Block
 
 VERDICTS = {
     "matches": "The measured rate is the claimed one: the whole interval lies within 0.05 of the "
@@ -17,7 +18,8 @@ VERDICTS = {
     "in the bound can explain.",
     "above": "The agent does worse than the theory promises on this range, by more than the "
     "logarithms in the bound can explain.",
-    "linear": "Total regret grows about as fast as that of an agent that learns nothing.",
+    "linear": "It grows in proportion to the scale, as the regret of an agent that learns nothing "
+    "does.",
     "no_theory": "No claim covers this agent on this problem, so the slope stands alone.",
     "inconclusive": "The data cannot settle it, and a note says why. Do not quote it as a result.",
     "exact": "Every mean is zero, within rounding, so there is no slope.",
@@ -29,6 +31,7 @@ VERDICTS = {
 }
 _GENERAL = {
     "agent, env": "The learning algorithm, and the problem (environment) that it is run on.",
+    "trial": "An experiment of the user's own, in place of an agent and an env.",
     "run, seed": "A run is one agent on one problem with one budget. Its seed fixes its random "
     "draws, and other seeds repeat it independently.",
     "instance": "One problem drawn at random from an env. Unless one is named, each seed has its "
@@ -65,15 +68,7 @@ _GENERAL = {
 _BY_BUDGET = {
     EPISODES: {
         "T, H": "An agent plays T episodes, each of H steps.",
-        "total regret": "The reward that the agent lost over all its episodes, against the best "
-        "possible play. A slope of 1 means that it learns nothing.",
         "epsilon": "The chance that the agent takes a random action, in order to explore.",
-        "exploration regret": "The part of regret that those random actions force. It says "
-        "nothing about learning, so it gets no verdict.",
-        "greedy regret": "The rest: what the agent lost by the actions that it thought best.",
-        "TD error": "How far the agent's last value estimates are from agreeing with one step of "
-        "the true problem (the Bellman equation).",
-        "episodes to solve it": "When the agent starts to find the treasure of deep_sea for good.",
         "K": "The myopia: how many lucky random actions in a row it takes to find a better policy.",
         "d": "The state's dimension, or the number of states of a finite env. A finite action "
         "adds none.",
@@ -84,9 +79,6 @@ _BY_BUDGET = {
     },
     SAMPLES: {
         "samples": "How many next states the agent drew from a simulator of the problem.",
-        "sup-norm error": "The largest error in any of the agent's action values.",
-        "policy gap": "The most that is lost, from any state, by acting on those values.",
-        "samples needed": "The samples after which the mean error stays under the accuracy.",
         "ladder": "Runs with ever more samples, which search for the samples needed.",
         "censored": "The ladder did not show where the error crosses the accuracy, so there is "
         "no number.",
@@ -101,9 +93,10 @@ _BY_BUDGET = {
 }
 
 
-def terms(cells: Sequence[Cell]) -> dict[str, str]:
-    """Those for the kinds of agent that ran."""
+def terms(blocks: Sequence[Block]) -> dict[str, str]:
+    """Those for the kinds of trial that ran, and for their measures."""
     found = dict(_GENERAL)
-    for key in dict.fromkeys(cell.budget_key for cell in cells):
-        found |= _BY_BUDGET[key]
-    return found
+    for key in dict.fromkeys(block.position.budget_key for block in blocks):
+        found |= _BY_BUDGET.get(key, {})
+    measures = {m.name: m for block in blocks for m in block.claims.measures}.values()
+    return found | {measure.title: measure.meaning for measure in measures if measure.meaning}

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from rl_sweeps.analysis.series import Series
+from rl_sweeps.core.scales import scale
 from rl_sweeps.report.figures.chart import Chart, Trace
 from rl_sweeps.report.figures.traces import fit_label, fit_traces, means_trace, theory_traces
-from rl_sweeps.report.wording import long_name
+from rl_sweeps.stats.series import Series
 
 Json = dict[str, Any]
 
@@ -46,9 +46,10 @@ def overlay_json(series: Series) -> list[Json]:
     """What each of its measures would add to an overlay. The main one comes first."""
     return [
         {
-            "x": long_name(finding.x),
-            "y": long_name(finding.y),
-            "slope": fit_label(finding) + ", inconclusive" * (finding.verdict == "inconclusive"),
+            "x": scale(finding.x).words,
+            "y": finding.title,
+            "slope": fit_label(finding)
+            + (", inconclusive" if finding.verdict == "inconclusive" else ""),
             "means": _trace(means_trace(finding.points, 0, "")),
             "fit": list(map(_trace, fit_traces(finding, 0, ""))),
             "theory": list(map(_trace, theory_traces(finding))),

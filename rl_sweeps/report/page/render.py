@@ -1,14 +1,13 @@
 """Fills the page's template. The text is written here; the page draws its figures and tables."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import jinja2
 
-from rl_sweeps.analysis.series import Series
-from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.records import grouped
 from rl_sweeps.report import citations, sentences, wording
 from rl_sweeps.report.figures.chart import INK, PALETTE, Chart
@@ -17,29 +16,20 @@ from rl_sweeps.report.page.assets import assets
 from rl_sweeps.report.paper_tables import LATEX_ESCAPES
 from rl_sweeps.report.results import Results
 from rl_sweeps.report.tables import FORMULA_STARTS
+from rl_sweeps.stats.series import Series
 
 # Past this many sections of a kind, they start closed.
 _OPEN_SECTIONS = 8
 # A longer list or table shows this many, until the reader asks for the rest.
 _FIRST_SHOWN = 20
 _FAILURES_SHOWN = 50
-_FACT_NAMES = {"alpha": "alpha", "d": "d", "myopia": "K", "H": "H", "norm": "Barron norm"}
-_FACT_NAMES |= {"gamma": "gamma", "states": "states", "actions": "actions"}
-_FACT_NAMES |= {"reward_range": "reward range"}
 
 
-def _distinct(values: Iterable[Any]) -> str:
-    shown = (v if isinstance(v, str) else f"{v:g}" for v in values if v is not None)
-    return ", ".join(dict.fromkeys(shown))
-
-
-def _assumed(cells: Sequence[Cell]) -> dict[str, str]:
-    """An agent's own `myopia` replaces the env's."""
-    facts = [
-        c.facts | {"myopia": c.spec["agent"].get("myopia") or c.facts.get("myopia")} for c in cells
-    ]
-    found = {name: _distinct(one.get(key) for one in facts) for key, name in _FACT_NAMES.items()}
-    return {name: values for name, values in found.items() if values}
+def _assumed(series: Series) -> dict[str, str]:
+    found: dict[str, dict[str, None]] = defaultdict(dict)
+    for name, value in (fact for block in series.line.items for fact in block.claims.facts.items()):
+        found[name][value if isinstance(value, str) else f"{value:g}"] = None
+    return {name: ", ".join(values) for name, values in found.items()}
 
 
 def _failures(results: Results) -> list[dict[str, Any]]:
@@ -52,15 +42,15 @@ def _failures(results: Results) -> list[dict[str, Any]]:
 
 def _filter_words(series: Series) -> str:
     main = series.main
-    source = citations.short_source(main, series.cells)
+    source = citations.short_source(main)
     verdict = f"{main.verdict} {main.verdict.replace('_', ' ')}"
-    return " ".join([series.name, series.x, verdict, source, *["stale"] * bool(series.stale)])
+    return " ".join([series.name, series.x, verdict, source, "stale" if series.stale else ""])
 
 
 def _listing(series: Series) -> plots.Json:
     """What the page filters, sorts and overlays it by."""
     slope, bound = series.main.slope, series.main.bound
-    excess = slope.value - bound.exponent if bound else math.nan
+    excess = bound.direction * (slope.value - bound.exponent) if bound else math.nan
     numbers = {"slope": slope.value, "excess": excess, "width": slope.half_width}
     return {
         "name": series.name,
@@ -94,7 +84,7 @@ def _template() -> jinja2.Template:
 
 def render(results: Results, charts: Mapping[str, Sequence[Chart]]) -> str:
     """`charts` is keyed as `outputs.all_charts` gives them."""
-    terms = glossary.terms(results.cells)
+    terms = glossary.terms(results.blocks)
     shared = {
         "series": list(map(_listing, results.series)),
         "meanings": glossary.VERDICTS | terms,
@@ -107,7 +97,7 @@ def render(results: Results, charts: Mapping[str, Sequence[Chart]]) -> str:
     return _template().render(
         results=results,
         title=results.folder.resolve().name,
-        counts=results.counts(results.cells),
+        counts=results.counts(results.blocks),
         plans=list(results.project.plans.values()),
         charts=charts,
         open_sections=_OPEN_SECTIONS,

@@ -5,24 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rl_sweeps.analysis.comparisons import contender
-from rl_sweeps.analysis.envelope import member_labels
-from rl_sweeps.analysis.finding import Finding
-from rl_sweeps.analysis.series import Series
-from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.records import describe
 from rl_sweeps.report.citations import short_source
 from rl_sweeps.report.page.plots import Json
 from rl_sweeps.report.results import Results
 from rl_sweeps.report.tables import Row, as_table, means_of, needed_rows, optimum_rows
-from rl_sweeps.report.wording import MISSING, amount, exponent, interval, long_name
+from rl_sweeps.report.wording import MISSING, amount, amounts, exponent, interval
+from rl_sweeps.stats.comparisons import contender
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.series import Series
+from rl_sweeps.stats.table import Block
 
 # JavaScript would round a larger whole number.
 _EXACT_IN_JAVASCRIPT = 2**53
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableRow:
     cells: dict[str, str]
     """By heading."""
     record: Row
@@ -41,7 +40,7 @@ def _as_json(value: Any) -> Any:
     return str(value) if is_changed else value
 
 
-def _table(file: str, entries: Iterable[Entry]) -> Json:
+def _table(file: str, entries: Iterable[TableRow]) -> Json:
     """Columns with nothing to read are left out."""
     entries = list(entries)
     header, *records = as_table([entry.record for entry in entries])
@@ -64,11 +63,6 @@ def _amount(value: float | None) -> str:
     return MISSING if value is None else amount(value)
 
 
-def _range(low: float | None, high: float | None) -> str:
-    is_missing = low is None or high is None or math.isnan(low + high)
-    return MISSING if is_missing else f"[{_amount(low)}, {_amount(high)}]"
-
-
 def _judged(finding: Finding) -> dict[str, str]:
     return {
         "Slope": exponent(finding.slope.value),
@@ -79,44 +73,49 @@ def _judged(finding: Finding) -> dict[str, str]:
 
 
 def findings_table(stem: str, series: Series) -> Json:
-    def entry(finding: Finding) -> Entry:
+    def entry(finding: Finding) -> TableRow:
         first, second = (exponent(half.value) for half in finding.halves)
-        cells = {"Measure": long_name(finding.y), **_judged(finding), "First half": first}
+        cells = {"Measure": finding.title, **_judged(finding), "First half": first}
         cells |= {"Second half": second, "Log allowance": exponent(finding.allowance)}
-        return Entry(cells, finding.record(), finding.notes)
+        return TableRow(cells, finding.record(), finding.notes)
 
     return _table(f"{stem}-slopes", map(entry, series.findings))
 
 
-def _runs_done(results: Results, cells: list[Cell]) -> str:
-    counts = results.counts(cells)
+def _runs_done(results: Results, blocks: Sequence[Block]) -> str:
+    if (wanted := sum(len(b.seeds) for b in blocks)) == sum(len(b.finished) for b in blocks):
+        return f"{wanted} of {wanted}"
+    counts = results.counts(blocks)
     missing = "".join(f", {counts[s]} {s}" for s in ("failed", "pending") if counts[s])
-    return f"{counts['done']} of {sum(len(cell.seeds) for cell in cells)}{missing}"
+    return f"{counts['done']} of {wanted}{missing}"
 
 
-def _searches(series: Series, results: Results) -> Iterator[Entry]:
+def _searches(series: Series, results: Results) -> Iterator[TableRow]:
     for ladder in series.ladders:
-        found, at = ladder.needed.estimate(), ladder.position(series.x)
-        done = _runs_done(results, ladder.cells)
+        found, at = ladder.needed.estimate(), ladder.position.at(series.x)
+        done = _runs_done(results, ladder.rungs)
         needed = "censored" if ladder.needed.censored else amount(found.value)
         cells = {series.x: amount(at), "samples needed": needed}
-        cells |= {"95% interval": _range(found.low, found.high), "runs done": done}
+        cells |= {"95% interval": amounts(found.low, found.high), "runs done": done}
         numbers = {"samples_needed": found.value, "low": found.low, "high": found.high}
-        yield Entry(cells, {series.x: at, **numbers, "runs_done": done})
+        yield TableRow(cells, {series.x: at, **numbers, "runs_done": done})
 
 
-def _points(series: Series, results: Results) -> Iterator[Entry]:
-    taken = {series.line.place([reading.cell]): reading.cell for reading in series.main.readings}
-    for point in series.line.points:
-        cell = taken.get(place := series.line.place(point), point[0])
-        numbers = {series.x: cell.coordinates[series.x]}
-        numbers |= {} if series.line.across else cell.schedule
+def _points(series: Series, results: Results) -> Iterator[TableRow]:
+    line = series.line
+    taken = {line.place([reading.block]): reading.block for reading in series.main.readings}
+    for point in line.points:
+        block = taken.get(place := line.place(point), point[0])
+        numbers = {series.x: block.position.at(series.x)} if series.x else {}
+        numbers |= {} if line.across else block.claims.schedule
         words = {}
-        if cell.over and not series.line.across:
-            words["chosen"] = describe(member_labels(cell)) if place in taken else ""
+        if line.first.over and not line.across:
+            words["chosen"] = describe(block.position.member_labels()) if place in taken else ""
         words["runs_done"] = _runs_done(results, point)
         cells = {name: amount(value) for name, value in numbers.items()} | words
-        yield Entry({name.replace("_", " "): text for name, text in cells.items()}, numbers | words)
+        yield TableRow(
+            {name.replace("_", " "): text for name, text in cells.items()}, numbers | words
+        )
 
 
 def schedule_table(stem: str, series: Series, results: Results) -> Json:
@@ -124,64 +123,77 @@ def schedule_table(stem: str, series: Series, results: Results) -> Json:
     return _table(f"{stem}-schedule", (_searches if series.ladders else _points)(series, results))
 
 
-def _slopes(results: Results, joint: bool) -> Iterator[Entry]:
+def _slopes(results: Results, joint: bool) -> Iterator[TableRow]:
     for number, series in enumerate(results.series, 1):
         for finding in series.findings if bool(series.line.across) == joint else ():
-            cells = {"Series": series.name, "Measure": long_name(finding.y), "In": finding.x}
-            cells |= _judged(finding) | {"Claimed by": short_source(finding, series.cells)}
+            cells = {"Series": series.name, "Measure": finding.title, "In": finding.x}
+            cells |= _judged(finding) | {"Claimed by": short_source(finding)}
             cells |= {"Seeds": str(finding.points.seeds)}
             links = {"series": number, "verdict": finding.verdict}
-            yield Entry(cells, finding.record(), finding.notes, links)
+            yield TableRow(cells, finding.record(), finding.notes, links)
 
 
-def _means(results: Results) -> Iterator[Entry]:
+def _means_of(series: Series, name: str, links: dict[str, Any]) -> Iterator[TableRow]:
+    for finding in series.findings:
+        notes = (*finding.flaws, *finding.remarks) if series.line.is_single else ()
+        verdict = {"verdict": finding.verdict} if links else {}
+        for row, reading in zip(means_of(finding), finding.readings, strict=True):
+            cells = {"Series" if links else "Point": name, "Measure": finding.title}
+            cells |= {"In": finding.x, "At": amount(row["at"])} if links else {}
+            cells |= {
+                "Value": _amount(row["mean"]),
+                "95% interval": amounts(row["low"], row["high"]),
+            }
+            cells |= {"Chosen": describe(reading.position.member_labels())}
+            yield TableRow(cells | {"Seeds": str(row["seeds"])}, row, notes, links | verdict)
+
+
+def _means(results: Results) -> Iterator[TableRow]:
     for number, series in enumerate(results.series, 1):
-        name = series.name
-        for finding in () if series.line.across else series.findings:
-            for row, reading in zip(means_of(finding), finding.readings, strict=True):
-                cells = {"Series": name, "Measure": long_name(finding.y), "In": finding.x}
-                cells |= {"At": amount(row["at"]), "Value": _amount(row["mean"])}
-                cells |= {"95% interval": _range(row["low"], row["high"])}
-                cells |= {"Chosen": describe(member_labels(reading.cell))}
-                links = {"series": number, "verdict": finding.verdict}
-                yield Entry(cells | {"Seeds": str(row["seeds"])}, row, links=links)
+        if not series.line.across:
+            yield from _means_of(series, series.name, {"series": number})
 
 
-def _comparisons(results: Results) -> Iterator[Entry]:
+def singles_table(results: Results) -> Json:
+    rows = (row for one in results.singles for row in _means_of(one, one.point_name, {}))
+    return _table("single-points", rows)
+
+
+def _comparisons(results: Results) -> Iterator[TableRow]:
     for contest in results.contests.values():
         for pair in contest.comparisons:
             cells = {
-                "On": contest.name,
+                "Among": contest.name,
                 "Agent": contender(pair.first),
                 "Against": contender(pair.second),
-                "Measure": long_name(pair.y),
+                "Measure": pair.finding.title,
                 "In": pair.first.x,
                 "Difference": exponent(pair.difference.value),
                 "95% interval": interval(pair.difference),
                 "Verdict": pair.verdict,
                 "At": amount(pair.at),
                 "Ratio": amount(pair.ratio.value),
-                "Its interval": _range(pair.ratio.low, pair.ratio.high),
+                "Its interval": amounts(pair.ratio.low, pair.ratio.high),
             }
-            yield Entry(cells, pair.record(), pair.flaws)
+            yield TableRow(cells, pair.record(), pair.flaws)
 
 
-def _needed(results: Results) -> Iterator[Entry]:
+def _needed(results: Results) -> Iterator[TableRow]:
     for ladder, row in zip(results.ladders, needed_rows(results), strict=True):
-        cells = {"Ladder": describe(ladder.labels), "Horizon": amount(row["horizon"])}
+        cells = {"Ladder": describe(ladder.position.labels), "Horizon": amount(row["horizon"])}
         cells |= {"Size": amount(row["size"]), "Samples needed": _amount(row["samples_needed"])}
-        cells |= {"95% interval": _range(row["low"], row["high"]), "Seeds": str(row["seeds"])}
-        yield Entry(cells, row, [row["note"]] if row["note"] else [])
+        cells |= {"95% interval": amounts(row["low"], row["high"]), "Seeds": str(row["seeds"])}
+        yield TableRow(cells, row, [row["note"]] if row["note"] else [])
 
 
-def _optima(results: Results) -> Iterator[Entry]:
+def _optima(results: Results) -> Iterator[TableRow]:
     profiles = (profile for group in results.profiles.values() for profile in group)
     cuts = ((profile, cut) for profile in profiles for cut in profile.cuts)
     for (profile, cut), row in zip(cuts, optimum_rows(results), strict=True):
-        cells = {"On": profile.name, "Setting": profile.key, "Measure": long_name(profile.y)}
+        cells = {"On": profile.name, "Setting": profile.key, "Measure": profile.measure.title}
         cells |= {"At": f"{profile.axis}={amount(cut.budget)}", "Best": amount(cut.best)}
         cells |= {"As good": ", ".join(map(amount, cut.as_good))}
-        yield Entry(cells | {"Theory's choice": _amount(cut.theory_choice)}, row)
+        yield TableRow(cells | {"Theory's choice": _amount(cut.theory_choice)}, row)
 
 
 def sweep_tables(results: Results) -> dict[str, Json]:

@@ -10,9 +10,9 @@ from pydantic import Field
 
 from rl_sweeps.agents.online.interface import greedy_in
 from rl_sweeps.core.arrays import States, max_over_actions
-from rl_sweeps.core.cell import TARGET
 from rl_sweeps.core.errors import InputError, unknown
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.keys import TARGET
 from rl_sweeps.core.naming import load, path_of
 from rl_sweeps.core.places import Array, place_of, to_host
 from rl_sweeps.core.settings import Component, Integer, Positive, Real

@@ -8,7 +8,7 @@ from pydantic import field_serializer, model_validator
 from rl_sweeps.agents.online.interface import EpisodicAgent
 from rl_sweeps.agents.online.parts.exploration import Exploration, Greedy, as_rule, rule_class
 from rl_sweeps.agents.online.parts.regressor import OwnRegressor, as_regressor, named_regressor
-from rl_sweeps.core.cell import EXPLORATION, PARTS, REGRESSOR, TARGET
+from rl_sweeps.core.keys import EXPLORATION, PARTS, REGRESSOR, TARGET
 from rl_sweeps.core.settings import as_json
 
 _READERS = {EXPLORATION: as_rule, REGRESSOR: as_regressor}
@@ -95,4 +95,5 @@ class WithParts(EpisodicAgent):
 
     def part_makers(self) -> list[Any]:
         own = self.own_regressor
-        return [type(self.rule)] * (not self.is_epsilon_greedy) + ([own.maker] if own else [])
+        rules = [] if self.is_epsilon_greedy else [type(self.rule)]
+        return [*rules, own.maker] if own else rules

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from rl_sweeps.core.cell import TARGET
 from rl_sweeps.core.errors import InputError, unknown
+from rl_sweeps.core.keys import TARGET
 from rl_sweeps.core.naming import load, path_of
 from rl_sweeps.core.settings import UNSET
 
@@ -86,7 +86,7 @@ class OwnRegressor:
         try:
             model = self.maker(*ends, **shape, **deepcopy(settings))
         except TypeError as error:
-            arguments = "its numbers of inputs and outputs, and then " * self.is_module
+            arguments = "its numbers of inputs and outputs, and then " if self.is_module else ""
             raise InputError(
                 f"cannot make {KEY}={self.path} ({error}). It gets {arguments}the keys {KEY}.KEY"
             ) from None

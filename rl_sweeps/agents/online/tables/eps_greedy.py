@@ -14,7 +14,7 @@ from rl_sweeps.agents.online.epsilon import EpsilonGreedy, Theorem
 from rl_sweeps.agents.online.interface import OnlineTask
 from rl_sweeps.agents.online.parts.exploration import Situation
 from rl_sweeps.agents.online.tables.experience import Experience
-from rl_sweeps.agents.online.tables.interface import Growth, TableAgent
+from rl_sweeps.agents.online.tables.interface import RefitGrowth, TableAgent
 from rl_sweeps.core.arrays import Floats, max_over_actions
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
@@ -30,7 +30,7 @@ class EpsGreedy(EpsilonGreedy, TableAgent):
     may_ignore_T = False
     keeps_steps_apart = True
 
-    refit_growth: Growth = 1.1
+    refit_growth: RefitGrowth = 1.1
     rho: Annotated[Real, Field(gt=0, le=1)] = 1.0
 
     def plan(self, task: OnlineTask, seen: Experience, q: Floats, rngs: Generators) -> None:

@@ -15,7 +15,7 @@ from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Real
 from rl_sweeps.rng.streams import Generators
 
-Growth = Annotated[Real, Field(ge=1, le=100)]
+RefitGrowth = Annotated[Real, Field(ge=1, le=100)]
 
 
 class TableAgent(EpisodicAgent):
@@ -28,7 +28,12 @@ class TableAgent(EpisodicAgent):
     keeps_steps_apart: ClassVar[bool] = False
     """Whether each step h has counts of its own, in `seen.at(h)`."""
 
-    refit_growth: Growth = 1.05
+    refit_growth: RefitGrowth = 1.05
+
+    @property
+    def keeps_state(self) -> bool:
+        """So that it can count what its `measures` report."""
+        return self.has_own_measures
 
     @abstractmethod
     def plan(

@@ -17,7 +17,7 @@ from pydantic import Field
 
 from rl_sweeps.agents.online.interface import OnlineTask
 from rl_sweeps.agents.online.tables.experience import Experience
-from rl_sweeps.agents.online.tables.interface import Growth, TableAgent
+from rl_sweeps.agents.online.tables.interface import RefitGrowth, TableAgent
 from rl_sweeps.core.arrays import Floats, Ints, max_over_actions
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
@@ -32,7 +32,7 @@ class Psrl(TableAgent):
 
     prior: Annotated[Real, Field(ge=0.05)] = 1.0
     hold: NonNegative = 1.0
-    refit_growth: Growth = 100.0
+    refit_growth: RefitGrowth = 100.0
 
     def plan(self, task: OnlineTask, seen: Experience, q: Floats, rngs: Generators) -> None:
         shapes = seen.counts + self.prior / task.facts.d

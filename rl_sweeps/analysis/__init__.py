@@ -1,1 +1,0 @@
-"""Slopes, intervals and verdicts."""

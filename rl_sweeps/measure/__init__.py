@@ -1,1 +1,0 @@
-"""Runs an agent on an env and scores it."""

@@ -1,0 +1,96 @@
+"""The rows of runs.csv, a cell at a time, since there can be a million."""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from rl_sweeps.core.arrays import Floats
+from rl_sweeps.core.claims import Standing, carried_text
+from rl_sweeps.core.keys import EPISODES, SAMPLES
+from rl_sweeps.core.records import SUBJECTS
+from rl_sweeps.report.results import Results
+from rl_sweeps.stats.table import Block
+
+# Scripts count on these columns, so a sweep has those of its budget even where they stay empty.
+_ALWAYS = {
+    EPISODES: (
+        "epsilon",
+        "width",
+        "depth",
+        "regret",
+        "regret_greedy",
+        "regret_explore",
+        "td_error",
+    ),
+    SAMPLES: ("error", "policy_gap"),
+}
+
+
+def whole(value: float) -> float | None:
+    """3 for 3.0, and None for NaN."""
+    return int(value) if value.is_integer() else None if value != value else value
+
+
+def _column(values: Floats, is_done: Any) -> list[float | None]:
+    column = np.full(len(is_done), np.nan)
+    column[is_done] = values
+    plain = (column % 1 > 0).all()  # Most have neither a whole number nor a gap, which is faster.
+    return column.tolist() if plain else list(map(whole, column.tolist()))
+
+
+class RunsTable:
+    def __init__(self, results: Results) -> None:
+        self._results, self.blocks = results, results.blocks
+        labels, claims = self.blocks[0].position.labels, [block.claims for block in self.blocks]
+        names = [*(key for key in SUBJECTS if key in labels), "seed", "status", *labels, "seconds"]
+        for key in filter(None, dict.fromkeys(block.position.budget_key for block in self.blocks)):
+            names += key, *_ALWAYS.get(key, ())
+        names += (name for block in self.blocks for name in (*block.claims.schedule, *block.values))
+        if any(one.stuck_regret for one in claims):
+            names.append("stuck_regret")
+        standings = {block.standing for block in self.blocks}
+        names += (m for m in Standing.model_fields if any(getattr(s, m) for s in standings))
+        self.header = list(dict.fromkeys(names))
+
+    def columns(self, block: Block) -> list[Any]:
+        """Each is a list with an entry for each seed, or one value for all."""
+        at, table = block.position, self._results.table
+        runs, failed = table.runs[block.id], table.failed.seeds(block.id)
+        is_done, status = np.ones(len(block.seeds), bool), "done"
+        if len(block.finished) < len(block.seeds):
+            is_done, is_failed = (
+                np.isin(block.seeds, block.finished),
+                np.isin(block.seeds, [*failed]),
+            )
+            status = np.where(is_done, "done", np.where(is_failed, "failed", "pending")).tolist()
+        seconds = runs.seconds[runs.seeds.searchsorted(block.finished)].round(6)
+        found = {
+            **at.labels,
+            "seed": block.seeds.tolist(),
+            "status": status,
+            "seconds": _column(seconds, is_done),
+            at.budget_key: at.budget,
+            **{name: whole(value) for name, value in block.claims.schedule.items()},
+            **{name: _column(values, is_done) for name, values in block.values.items()},
+            "stuck_regret": block.claims.stuck_regret or None,
+            **{mark: text or None for mark, text in block.standing},
+        }
+        return list(map(found.get, self.header))
+
+    def rows(self, block: Block) -> Iterable[tuple[Any, ...]]:
+        return as_rows(self.columns(block))
+
+    def claims(self) -> Iterator[str]:
+        """For each block, with every position that the folder shows it at."""
+        positions = {
+            key: [cell.position for cell in group]
+            for key, group in self._results.project.alike.items()
+        }
+        for block in self.blocks:
+            yield carried_text(block.claims, positions[block.id, *block.position.labels.values()])
+
+
+def as_rows(columns: Iterable[Any]) -> Iterable[tuple[Any, ...]]:
+    return zip(*(one if isinstance(one, list) else repeat(one) for one in columns), strict=False)

@@ -1,0 +1,131 @@
+"""A finding is one row of slopes.csv: a series, a measure, its slope and its verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rl_sweeps.core.arrays import Floats, Ints
+from rl_sweeps.core.measures import Measure
+from rl_sweeps.core.records import OVER, Labels
+from rl_sweeps.stats.ladders import Ladder
+from rl_sweeps.stats.readings import Reading
+from rl_sweeps.stats.slopes import Estimate, Points
+from rl_sweeps.theory.bound import Bound
+
+
+def without_nan(values: dict[str, Any]) -> dict[str, Any]:
+    return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in values.items()}
+
+
+@dataclass(frozen=True)
+class Finding:
+    labels: Labels
+    x: str
+    measure: Measure
+    points: Points
+    bound: Bound | None = None
+    quantile: float | None = None
+    """If set, its points are that quantile over seeds, and not the mean."""
+    seeds: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    readings: tuple[Reading, ...] = ()
+    """One for each point."""
+    ladders: tuple[Ladder, ...] = ()
+    """The searches behind its points, and the censored ones."""
+    author: str = ""
+    """The packaged class that makes its claim, if one does."""
+    flaws: tuple[str, ...] = ()
+    """Why the runs themselves cannot be trusted."""
+    remarks: tuple[str, ...] = ()
+    """What else a reader must know of the runs."""
+    verdict: str = ""
+    reasons: tuple[str, ...] = ()
+    """Why it is `inconclusive` or `exact`, the flaws among them."""
+    notes: tuple[str, ...] = ()
+    """All that is said of it, the reasons first."""
+    curved: bool = False
+    cannot_tell: bool = False
+    """Whether the bound's logarithms allow so much that no slope could be `above`."""
+
+    @property
+    def y(self) -> str:
+        """Such as regret, or regret_q90 for its 90% quantile."""
+        name = self.measure.name
+        return f"{name}_q{100 * self.quantile:g}" if self.quantile else name
+
+    @property
+    def title(self) -> str:
+        title = self.measure.title
+        return f"{100 * self.quantile:g}% quantile of {title}" if self.quantile else title
+
+    @property
+    def slope(self) -> Estimate:
+        return self.points.slope()
+
+    @property
+    def halves(self) -> tuple[Estimate, Estimate]:
+        return self.points.halves()[:2]
+
+    @property
+    def by_seed(self) -> Floats | None:
+        """[seeds, points], where each seed has a value at each point."""
+        columns = [reading.by_seed for reading in self.readings]
+        if any(column is None for column in columns):
+            return None
+        return np.array(columns).T.reshape(self.points.seeds, len(columns))
+
+    @property
+    def is_worst_case(self) -> bool:
+        return any(reading.position.chosen("worst") for reading in self.readings)
+
+    @property
+    def accumulates(self) -> bool:
+        """Whether it is a sum over x, which is at most linear in the long run."""
+        return bool(self.x) and self.measure.linear_in == self.x
+
+    @property
+    def allowance(self) -> float:
+        """What a factor log^k x adds to a slope: k / |ln x|, at the range's geometric middle."""
+        if not (self.bound and len(self.points.x)):
+            return math.nan
+        middle = float(np.log(self.points.x).mean())
+        return self.bound.log_power / max(1.0, self.bound.direction * middle)
+
+    @property
+    def lower_bound(self) -> float | None:
+        own = (b for b in self.measure.lower_bounds if (b.x, b.y) == (self.x, self.y))
+        return next((bound.exponent for bound in own), None)
+
+    def record(self) -> dict[str, Any]:
+        """JSON values, with None for what is missing."""
+        slope, (first, second) = self.slope, self.halves
+        values = {
+            **{key: value for key, value in self.labels.items() if key != OVER},
+            "x": self.x,
+            "y": self.y,
+            "slope": slope.value,
+            "low": slope.low,
+            "high": slope.high,
+            "seeds": self.points.seeds,
+            "theory": self.bound.exponent if self.bound else None,
+            "verdict": self.verdict or None,
+            "note": "; ".join(self.notes),
+            "points": len(self.points.x),
+            "first_half": first.value,
+            "second_half": second.value,
+            "allowance": self.allowance,
+            "source": self.bound.source if self.bound else None,
+            "lower_bound": self.lower_bound,
+            OVER: self.labels.get(OVER),
+        }
+        return without_nan(values)
+
+
+def numbered_notes(notes_of_each: Sequence[Sequence[str]]) -> tuple[list[str], list[str]]:
+    """Footnotes: each row's marks, such as '1,3', and each distinct note after its number."""
+    numbers: dict[str, int] = {}
+    marks = [sorted(numbers.setdefault(n, len(numbers) + 1) for n in own) for own in notes_of_each]
+    notes = [f"{number}. {note}" for note, number in numbers.items()]
+    return [",".join(map(str, mark)) for mark in marks], notes

@@ -1,0 +1,157 @@
+"""One statistic of one measure at one point of a line, with what the jackknife needs of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rl_sweeps.core.arrays import Floats, Ints
+from rl_sweeps.core.measures import Measure
+from rl_sweeps.core.position import Position
+from rl_sweeps.core.records import describe
+from rl_sweeps.stats import envelope
+from rl_sweeps.stats.ladders import FINE_RATIO, Ladder
+from rl_sweeps.stats.lines import members_of, points_of
+from rl_sweeps.stats.quantiles import smooth_quantile
+from rl_sweeps.stats.slopes import CONFIDENCE, Points, leave_one_out_means
+from rl_sweeps.stats.table import Block
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: float
+    leave_one_out: Floats
+    block: Block
+    """The one that it comes from."""
+    by_seed: Floats | None = None
+    unseen: float = 0.0
+    flaws: tuple[str, ...] = ()
+    edges: tuple[envelope.Edge, ...] = ()
+    members: tuple[tuple[str, float], ...] = ()
+    """Each one's name and value, if it was chosen among some."""
+    cross_fitted: float = math.nan
+    ladder: Ladder | None = None
+
+    @property
+    def position(self) -> Position:
+        return self.block.position
+
+
+def _unseen_share(seeds: int) -> float:
+    """The share of stuck seeds that these could all have missed, once in 20 times: about 3 / n."""
+    return 1 - math.pow(1 - CONFIDENCE, 1 / seeds)
+
+
+@dataclass(frozen=True)
+class Reader:
+    measure: Measure
+    seeds: Ints
+    key: str
+    """The one that the line runs along."""
+    quantile: float | None = None
+    tuning_seeds: Ints | None = None
+    """Those on which `best` chooses, where some runs lack this measure."""
+
+    def _where(self, at: Position) -> str:
+        return f"{self.key}={at.labels.get(self.key, at.budget)}"
+
+    def _of_ladder(self, rungs: Sequence[Block]) -> Reading:
+        ladder = Ladder.read(rungs, self.seeds)
+        needed, where, flaws = ladder.needed, self._where(ladder.position), []
+        if needed.censored:
+            flaws.append(f"censored at {where}: {needed.censored}")
+        elif needed.is_steep:
+            flaws.append(
+                f"at {where} the error drops too steeply between two rungs to place the crossing "
+                f"(refine with ladder.ratio={FINE_RATIO})"
+            )
+        # What holds only on the small rungs, far under the crossing, does not touch the result.
+        near = next(rung for rung in rungs if not rung.position.budget < needed.samples)
+        return Reading(needed.samples, needed.leave_one_out, near, flaws=(*flaws,), ladder=ladder)
+
+    def _of_block(self, block: Block) -> Reading:
+        measure, at = self.measure, block.position
+        values = block.of_seeds(measure.name, self.seeds)
+        if not len(values):
+            return Reading(math.nan, values, block, values)
+        flag = measure.censored_unless
+        if flag and (unsolved := (block.of_seeds(flag, self.seeds) == 0).sum()):
+            flaw = (
+                f"censored at {self._where(at)}: {unsolved} seed(s) did not solve it "
+                f"(extend with {at.budget_key}={16 * at.budget})"
+            )
+            return Reading(math.nan, leave_one_out_means(values), block, flaws=(flaw,))
+        if self.quantile:
+            return Reading(*smooth_quantile(values, self.quantile), block, values)
+        stuck = block.claims.stuck_regret if measure.is_regret else 0.0
+        unseen = _unseen_share(len(values)) * stuck
+        return Reading(values.mean(), leave_one_out_means(values), block, values, unseen)
+
+    def _of_member(self, blocks: Sequence[Block]) -> Reading:
+        return self._of_ladder(blocks) if self.measure.crossing_of else self._of_block(blocks[0])
+
+    def _among(self, point: Sequence[Block]) -> Reading:
+        readings = list(map(self._of_member, members_of(point)))
+        members, values = [r.position for r in readings], np.array([r.value for r in readings])
+        # A member that met the accuracy at once needs few samples, where another needs too many.
+        values[[bool(one.ladder and one.ladder.needed.met_at_once) for one in readings]] = 0
+        chosen, level = readings[envelope.choose(members, values)], math.nan
+        if not self.quantile and all(one.by_seed is not None for one in readings):
+            level = envelope.cross_fitted(members, np.array([one.by_seed for one in readings]).T)
+        return replace(
+            chosen,
+            edges=tuple(envelope.edges(chosen.position, members)),
+            members=tuple((describe(r.position.member_labels()), r.value) for r in readings),
+            cross_fitted=level,
+        )
+
+    def _of_envelope(self, point: Sequence[Block]) -> Reading:
+        if not point[0].position.over:
+            return self._of_member(point)
+        tuned, goal = point[0].position.chosen("best"), point[0].claims.measures[0]
+        if not tuned or (self.measure == goal and not self.quantile):
+            return self._among(point)
+        # One setting serves all measures. Greedy regret alone would be best at epsilon = 1.
+        seeds = self.seeds if self.tuning_seeds is None else self.tuning_seeds
+        setting = Reader(goal, seeds, self.key)._among(point)
+        labels = setting.position.labels
+        reading = self._among(
+            [b for b in point if all(b.position.labels[key] == labels[key] for key in tuned)]
+        )
+        edges = (edge for edge in setting.edges if edge.key in tuned)
+        return replace(reading, edges=(*reading.edges, *edges))
+
+    def read(self, point: Sequence[Block]) -> Reading:
+        """A point of a joint fit is the geometric mean over the grid's other axes.
+
+        On a full grid, its slope is the coefficient of a regression on all the axes at once.
+        """
+        parts = list(map(self._of_envelope, points_of(point) if len(point) > 1 else [point]))
+        if len(parts) == 1:
+            return parts[0]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            value, shifted, others = (
+                np.exp(np.log(np.array(rows)).mean(axis=0))
+                for rows in (
+                    [one.value for one in parts],
+                    [one.value + one.unseen for one in parts],
+                    [one.leave_one_out for one in parts],
+                )
+            )
+        flaws = dict.fromkeys(flaw for one in parts for flaw in one.flaws)
+        edges = tuple(edge for one in parts for edge in one.edges)
+        unseen = shifted - value if value > 0 else 0.0
+        return Reading(value, others, parts[0].block, None, unseen, (*flaws,), edges)
+
+
+def as_points(readings: Sequence[Reading], x: str, seeds: int) -> Points:
+    unseen = np.array([one.unseen for one in readings])
+    others = np.array([one.leave_one_out for one in readings]).T
+    return Points(
+        np.array([one.position.at(x) for one in readings], float),
+        np.array([one.value for one in readings]),
+        others.reshape(seeds if seeds > 1 else 0, len(readings)),
+        seeds,
+        (unseen,) if unseen.any() else (),
+    )

@@ -1,0 +1,318 @@
+"""An online agent on an episodic env, for T episodes."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rl_sweeps.agents.online.architecture import Architecture, Theory
+from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineAgent, OnlineTask
+from rl_sweeps.agents.online.simple import SideBySide
+from rl_sweeps.agents.online.tables.experience import Experience
+from rl_sweeps.agents.online.tables.interface import TableAgent
+from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.keys import EPISODES
+from rl_sweeps.core.measures import (
+    EPISODES_TO_SOLVE,
+    FORCED_REGRET,
+    GREEDY_REGRET,
+    REGRET,
+    TD_ERROR,
+    Measure,
+)
+from rl_sweeps.core.outline import Outline
+from rl_sweeps.core.places import to_host
+from rl_sweeps.core.settings import Component
+from rl_sweeps.envs.continuous.linear import Linear
+from rl_sweeps.envs.continuous.mixture import MixtureEnv
+from rl_sweeps.envs.finite.base import EpisodicFiniteEnv
+from rl_sweeps.envs.finite.garnet import Garnet
+from rl_sweeps.envs.interface import EpisodicEnv
+from rl_sweeps.rng.streams import Purpose, streams
+from rl_sweeps.theory.regret import episodes_stuck
+from rl_sweeps.trials import table_play
+from rl_sweeps.trials.base import ROUNDING, BaseTrial, Brief, Mismatch, Parts, check_alike
+from rl_sweeps.trials.curves import marks_for, results_at
+from rl_sweeps.trials.own_measures import NotBySeed, agents_measures
+from rl_sweeps.trials.regret import measure_regret, scoring_bytes
+from rl_sweeps.trials.result import Result
+from rl_sweeps.trials.values import Values, states_to_show
+
+SMALL_T = 40
+_SECONDS_PER_STEP, _SECONDS_PER_RUN = 2e-6, 2e-4
+_SECONDS_TO_SOLVE = 0.02
+_SCALES = (EPISODES, "H", "states", "actions", "d")
+
+
+@dataclass(frozen=True)
+class _WatchedTask(OnlineTask):
+    """It notes whether the agent ever looks at T, even by copying the task."""
+
+    read_T: Any = None
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in (EPISODES, "__dict__", "__reduce_ex__"):
+            super().__getattribute__("read_T")[...] = True
+        return super().__getattribute__(name)
+
+
+class _Played(NamedTuple):
+    regrets: Floats
+    """Greedy and forced, [seeds, marks, 2]."""
+    others: list[dict[str, float]]
+    """Each seed's measures that only the end of a run gives."""
+    q_values: Callable[[int, States], Floats | None]
+    """Of the first seed, at a step and some states."""
+
+
+@dataclass(frozen=True)
+class OnlineTrial(BaseTrial):
+    numbers_version = 1
+    subject = EpisodicAgent
+    budget_key = EPISODES
+    ignored_env_keys = frozenset({"gamma"})
+    batches_seeds = True
+    stored_bytes = 800
+
+    agent: EpisodicAgent
+    env: EpisodicEnv
+    T: int
+    architecture: Architecture = field(default_factory=Theory)
+    family: Sequence[str] = ()
+
+    @classmethod
+    def planned(cls, parts: Parts, brief: Brief) -> list[Self]:
+        agent, env, shape = parts["agent"], parts["env"], parts.get("architecture") or Theory()
+        if not isinstance(env, EpisodicEnv):
+            raise Mismatch("the agent plays episodes, and the env is for oracles only")
+        if brief.T is None:
+            raise InputError("an online agent needs a number of episodes, T")
+        trials = [cls(agent, env, brief.T, shape)]
+        if brief.member and (grid := env.hard_grid(brief.T)):
+            keys = list(dict.fromkeys(f"env.{key}" for member in grid for key in member))
+            trials = [cls(agent, brief.member(one), brief.T, shape, keys) for one in grid]
+        for trial in trials:
+            brief.check_env_memory(trial.instance.episodic_memory())
+            if reason := agent.cannot_play(trial.task.facts):
+                raise Mismatch(reason)
+        return trials
+
+    @classmethod
+    def stored(cls, parts: Parts, spec: Mapping[str, Any]) -> Self:
+        shape = parts.get("architecture") or Theory()
+        return cls(parts["agent"], parts["env"], spec[EPISODES], shape)
+
+    @classmethod
+    def small(cls, subject: Any, env: Any) -> dict[str, Callable[[], Self]]:
+        usual = {
+            "a finite env": Garnet(states=5, actions=3, H=3),
+            "a continuous env (cannot_play can decline it)": Linear(d=2),
+        }
+        return {
+            name: partial(cls._one, subject, one)
+            for name, one in ({type(env).__name__: env} if env else usual).items()
+        }
+
+    @classmethod
+    def _one(cls, agent: EpisodicAgent, env: Any) -> Self:
+        return cls.planned({"agent": agent, "env": env}, Brief(T=SMALL_T))[0]
+
+    def family_keys(self) -> Sequence[str]:
+        return self.family
+
+    @property
+    def instance(self) -> EpisodicEnv:
+        """The one that stands for all, before any seed is known."""
+        return self.env.for_seed(0)
+
+    @cached_property
+    def task(self) -> OnlineTask:
+        return OnlineTask(self.instance.episodic_facts(), self.T, self.architecture)
+
+    @property
+    def uses_network(self) -> bool:
+        return self.agent.uses_network
+
+    @property
+    def may_cover_shorter(self) -> bool:
+        return self.agent.may_ignore_T and not (self.uses_network or self.has_own_measures)
+
+    def parts(self) -> dict[str, Component]:
+        network = {"architecture": self.architecture} if self.agent.uses_architecture else {}
+        return {"agent": self.agent, "env": self.env, **network}
+
+    def budget(self) -> dict[str, float]:
+        return {EPISODES: self.T}
+
+    def coordinates(self) -> dict[str, float]:
+        """A setting with a scale's name has the last word: a sink that the env adds is no state."""
+        facts = self.task.facts
+        found = {"H": facts.H, "actions": facts.actions, "states" if facts.finite else "d": facts.d}
+        named = {x: getattr(self.env, key) for key, x in self.env.scale_keys().items() if key == x}
+        return self.budget() | found | {x: v for x, v in named.items() if type(v) is int and v > 0}
+
+    def axes(self) -> dict[str, str]:
+        known, keys = self.coordinates(), self.env.scale_keys().items()
+        return {EPISODES: EPISODES} | {f"env.{key}": x for key, x in keys if x in known}
+
+    def claimable(self, measures: Sequence[Measure]) -> dict[str, Sequence[str]]:
+        return {m.name: _SCALES for m in measures} | {EPISODES_TO_SOLVE.name: (*_SCALES, "size")}
+
+    def _table_shape(self) -> tuple[int, int, int]:
+        if not isinstance(self.instance, EpisodicFiniteEnv):
+            raise InputError("a table agent needs an env that subclasses EpisodicFiniteEnv")
+        return self.instance.shape()
+
+    def _scoring_cost(self) -> tuple[float, float]:
+        """Bytes and seconds for one seed."""
+        steps = self.T * self.env.H
+        if isinstance(self.agent, TableAgent):
+            memory = table_play.bytes_per_seed(self.agent, self.env.H, self._table_shape())
+            return memory, _SECONDS_PER_RUN + table_play.SECONDS_PER_STEP * steps
+        setup = _SECONDS_PER_RUN if self.task.facts.finite else _SECONDS_TO_SOLVE
+        return scoring_bytes(self.task.facts, self.T), setup + _SECONDS_PER_STEP * steps
+
+    def outline(self) -> Outline:
+        own, (memory, seconds) = self.agent.outline(self.task), self._scoring_cost()
+        tables = self.instance.episodic_memory()
+        # The packaged continuous envs share their nodes, and are solved one after the other.
+        own_tables = self.env.is_random and not isinstance(self.env, MixtureEnv)
+        solving = [] if self.env.solved_under() is None else [EPISODES_TO_SOLVE]
+        return replace(
+            own,
+            # One that follows the instance is no property of the cell.
+            schedule={
+                k: v for k, v in own.schedule.items() if k != "path_norm" or not self.env.is_random
+            },
+            measures=(*own.measures, *solving),
+            bounds=(*self.agent.claims(self.task.facts), *own.bounds),
+            bytes_per_seed=own.bytes_per_seed + memory + (tables if own_tables else 0),
+            shared_bytes=0 if own_tables else tables,
+            seconds_per_seed=own.seconds_per_seed + seconds,
+        )
+
+    def for_the_judge(self, outline: Outline) -> dict[str, Any]:
+        facts, env, epsilon = self.task.facts, self.instance, outline.schedule.get("epsilon")
+        unit = env.reward_range() if isinstance(env, EpisodicFiniteEnv) else 1.0
+        per_episode = ROUNDING * unit * facts.H**2
+        sums = (measure.name for measure in (REGRET, GREEDY_REGRET, FORCED_REGRET))
+        assumed = {
+            "alpha": "inf" if facts.alpha == math.inf else facts.alpha,
+            "d": facts.d,
+            "K": getattr(self.agent, "myopia", None) or facts.myopia,
+            "H": facts.H,
+            "Barron norm": facts.norm,
+            "actions": facts.actions,
+        }
+        known = {
+            "facts": {name: value for name, value in assumed.items() if value is not None},
+            "rounding": dict.fromkeys(sums, per_episode * self.T) | {TD_ERROR.name: per_episode},
+            "largest_return": unit * facts.H,
+        }
+        if epsilon is not None and GREEDY_REGRET.name in outline.measures:
+            known["forced_share"] = epsilon
+            if facts.myopia_known:
+                escape = (epsilon / facts.actions) ** facts.myopia
+                known["stuck_regret"] = env.largest_regret * episodes_stuck(escape, self.T)
+        return known
+
+    def problems(self, seeds: Sequence[int]) -> tuple[list[Any], tuple[EpisodicFacts, ...]]:
+        """Each seed's problem, and the facts that its instance declares."""
+        if not self.env.is_random:
+            return [self.env.episodic()] * len(seeds), (self.task.facts,) * len(seeds)
+        envs = [self.env.for_seed(seed) for seed in seeds]
+        facts = tuple(env.episodic_facts() for env in envs)
+        for own in facts:
+            check_alike(replace(own, norm=self.task.facts.norm), self.task.facts)
+        return [env.episodic() for env in envs], facts
+
+    def _own_measures(self, agent: Any, seeds: int, **offers: Any) -> list[dict[str, float]]:
+        taken = self.agent.outline(self.task).schedule if self.has_own_measures else ()
+        return agents_measures(agent, seeds, taken, task=self.task, **offers)
+
+    def _play_tables(
+        self,
+        task: OnlineTask,
+        problems: list[Any],
+        seeds: Sequence[int],
+        marks: Ints,
+        at: Checkpoint,
+    ) -> _Played:
+        assert isinstance(self.agent, TableAgent)
+        agent = self.agent.for_a_run()
+        own: list[dict[str, float]] = [{} for _ in seeds]
+
+        def ask(ended: Ints, seen: Experience, q: Floats) -> None:
+            found = self._own_measures(agent, len(seeds), seen=seen, q=q)
+            for index in ended:
+                own[index] = found[index]
+
+        at.complete &= not agent.keeps_state
+        on_end = ask if self.has_own_measures else None
+        regrets, q = table_play.play_tables(agent, task, problems, seeds, marks, at, on_end)
+        return _Played(regrets, own, lambda h, states: q[h, 0])
+
+    def _play(
+        self,
+        seeds: Sequence[int],
+        marks: Ints,
+        device: str,
+        checkpoint: Checkpoint,
+        read_T: Any,
+    ) -> _Played:
+        problems, own_facts = self.problems(seeds)
+        task = _WatchedTask(self.task.facts, self.T, self.architecture, own_facts, read_T)
+        if not isinstance(self.agent, OnlineAgent):
+            return self._play_tables(task, problems, seeds, marks, checkpoint)
+        learner = self.agent.start(task, streams(seeds, Purpose.AGENT), device)
+        regrets, errors = measure_regret(learner, problems, task.facts, seeds, marks, checkpoint)
+        if isinstance(learner, SideBySide):
+            own = [self._own_measures(player, 1)[0] for player in learner.players]
+        else:
+            own = self._own_measures(self.agent, len(seeds), learner=learner)
+        if errors is not None:
+            own = [{TD_ERROR.name: float(e)} | found for e, found in zip(errors, own, strict=True)]
+
+        def q_values(h: int, states: States) -> Floats | None:
+            found = learner.q_values(h, learner.place.put(states[None]))
+            return None if found is None else to_host(found)[0]
+
+        return _Played(regrets, own, q_values)
+
+    def run_with_shorter(
+        self, seeds: Sequence[int], shorter: Sequence[int], device: str, checkpoint: Checkpoint
+    ) -> list[list[Result]]:
+        marks, read_T = marks_for([self.T, *shorter]), np.array(False)
+        checkpoint.also_keep(read_T)
+        try:
+            regrets, others, _ = self._play(seeds, marks, device, checkpoint, read_T)
+        except NotBySeed:
+            return [[self.run([seed], device, checkpoint.unsaved())[0] for seed in seeds]]
+        budgets = [self.T] if read_T or any(others) else [self.T, *shorter]
+        results = [results_at(T, marks, regrets, self.env.solved_under()) for T in budgets]
+        for result, own in zip(results[0], others, strict=True):
+            result.measures.update(own)
+        return results
+
+    def run(
+        self, seeds: Sequence[int], device: str = "cpu", checkpoint: Checkpoint | None = None
+    ) -> list[Result]:
+        return self.run_with_shorter(seeds, (), device, checkpoint or Checkpoint())[0]
+
+    def learned(self, seed: int, device: str) -> Values:
+        states, H = states_to_show(self.task.facts), self.task.facts.H
+        played = self._play([seed], marks_for([self.T]), device, Checkpoint(), np.array(False))
+        if (found := [played.q_values(h, states) for h in range(H)])[0] is None:
+            name = type(self.agent).__name__
+            raise InputError(f"{name} gives no Q: its Learner has no q_values()")
+        problem = self.env.for_seed(seed).episodic()
+        optimal = np.stack([problem.q_star(h, states) for h in range(H)])
+        offsets = problem.reward_offset * np.arange(H, 0, -1)[:, None, None]
+        own_units = (problem.reward_unit * q + offsets for q in (np.array(found), optimal))
+        return Values(states, *own_units)
