@@ -32,16 +32,16 @@ def _count(rows: Sequence[Labels], keys: Collection[str]) -> int:
     return len({tuple(row.get(key) for key in keys) for row in rows})
 
 
-def _label_keys(cells: Sequence[CellRows], given: Collection[str]) -> list[str]:
-    """The `given` ones, and any other setting that tells the runs of one agent and env apart."""
+def _label_keys(cells: Sequence[CellRows], given: Collection[str], x: str) -> list[str]:
+    """The `given` ones and x, and any other setting that differs among the runs that those name."""
     every = list(dict.fromkeys(key for cell in cells for key in cell.keys))
     keys = [key for key in every if key in given]
     tied = {key for cell in cells for c in cell.carried for at in c.positions for key in at.ties}
     rows = [cell.keys for cell in cells]
-    for key in (key for key in every if key not in (*given, *tied, EPISODES, SAMPLES)):
+    for key in (key for key in every if key not in (*given, *tied, x, EPISODES, SAMPLES)):
         if _count(rows, [*keys, key]) > _count(rows, keys):
             keys.append(key)
-    return [key for key in every if key in keys and key not in (EPISODES, SAMPLES)]
+    return [key for key in every if key in (*keys, x) and key not in (EPISODES, SAMPLES)]
 
 
 def _guessed(cell: CellRows, earlier: Carried) -> Carried:
@@ -237,7 +237,7 @@ def lines_of_runs(
     alike = grouped(parts, lambda cell: sorted(i for i in cell.keys.items() if i[1] is not None))
     cells = list(map(joined, alike))
     given = {*SUBJECTS, *(key for sheet in sheets for key in swept(sheet.names))}
-    keys = _label_keys(cells, {*given, query.x, *query.by, *query.worst, *query.best})
+    keys = _label_keys(cells, {*given, *query.by, *query.worst, *query.best}, query.x)
     for key in (*query.worst, *query.best):
         if key in SUBJECTS or key not in keys:
             others = choices(key for key in keys if key not in SUBJECTS)

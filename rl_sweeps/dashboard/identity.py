@@ -27,7 +27,7 @@ class Identity(Record):
     def with_summary(self, content: str) -> "Identity":
         if content in self.summaries:
             return self
-        return self.model_copy(update={"summaries": (*self.summaries, content)}).saved()
+        return self.but(summaries=(*self.summaries, content)).saved()
 
 
 def _stored(folder: Path) -> Identity | None:
@@ -54,4 +54,4 @@ def identity_of(folder: Path) -> Identity:
     own = _stored(folder)
     if own is None or _is_copy(folder, own):
         return new_identity(folder)
-    return own if own.home == folder else own.model_copy(update={"home": folder}).saved()
+    return own if own.home == folder else own.but(home=folder).saved()

@@ -51,7 +51,7 @@ class Status:
                 interrupted |= dict.fromkeys(lost, failure)
             if not (is_interruption and queue.has_collector):
                 failed |= dict.fromkeys(lost, failure)
-                deaths |= dict.fromkeys(lost, failure.model_copy(update={"traceback": ""}))
+                deaths |= dict.fromkeys(lost, failure.but(traceback=""))
         states = done, running, queued, failed, deaths, interrupted, rest - RunSet.of_keys(deaths)
         return cls(inventory, queue, len(wanted), *states, damaged)
 

@@ -43,7 +43,7 @@ def means_of(finding: Finding) -> list[Row]:
 
 
 def mean_rows(results: Results) -> list[Row]:
-    findings = (f for one in results.all_series if not one.line.across for f in one.findings)
+    findings = results.findings + [f for single in results.singles for f in single.findings]
     return [row for finding in findings for row in means_of(finding)]
 
 

@@ -23,7 +23,7 @@ def _weights(count: int, quantile: float) -> Floats:
 def smooth_quantile(values: Floats, quantile: float) -> tuple[float, Floats]:
     """The estimate, and the same without each value in turn."""
     order = values.argsort()
-    ranked, others = values[order], np.zeros(len(values) * (len(values) > 1))
+    ranked, others = values[order], np.zeros(len(values) if len(values) > 1 else 0)
     if len(others):
         weights = _weights(len(values) - 1, quantile)
         below = np.concatenate([[0], (weights * ranked[:-1]).cumsum()])

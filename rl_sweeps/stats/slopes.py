@@ -146,12 +146,12 @@ class Points:
         found = []
         for index, log in enumerate(self.contrasts(np.eye(len(self.x)))):
             y = float(self.y[index])
-            if math.isnan(log.low):
-                found.append(jackknife(y, self.leave_one_out[:, index], self.confidence))
+            if math.isnan(log.low) and ((others := self.leave_one_out[:, index]) < 0).any():
+                found.append(jackknife(y, others, self.confidence))
             else:
                 found.append(Estimate(y, *np.exp([log.low, log.high]).tolist()))
         return found
 
     def estimates(self) -> list[Estimate]:
-        """Each y with its interval, which is made on the log scale where there is a logarithm."""
+        """Each y with its interval, which is made on the log scale unless y can be negative."""
         return self._estimates

@@ -106,11 +106,12 @@ class BaseTrial(ABC):
         return {}
 
     def coordinates(self) -> dict[str, float]:
-        return {}
+        """Where it lies on each scale."""
+        return {key: value for key, value in self.budget().items() if key == self.budget_key}
 
     def axes(self) -> dict[str, str]:
         """The keys along which it always forms series, each with the scale that it moves."""
-        return {}
+        return {self.budget_key: self.budget_key} if self.budget_key else {}
 
     def default_keys(self) -> list[str]:
         """The settings to fit along if neither x= nor a claim names any."""

@@ -156,3 +156,15 @@ def test_the_collector_adds_seeds_as_a_local_sweep_does(user, cluster):
     assert len(expected) > 3 * 32
     assert f"{len(expected)} runs done" in user.sweep(f"{line} {SLURM} launcher.wait=true")
     assert user.numbers() == expected
+
+
+def test_a_trial_that_asks_for_a_gpu_gets_one(user, cluster):
+    line = "trial=experiments.Hungry trial.n=10,100,1000 trial.spread=0.1 seeds.count=5"
+    expected = user.unbroken(f"{line} device=cpu")
+    user.sweep(f"{line} {SLURM} launcher.max_queued=3 launcher.wait=true")
+    assert [row["loss"] for row in user.table()] == [row["loss"] for row in expected]
+    assert [{row["on_gpu"] for row in table} for table in (expected, user.table())] == [
+        {"0"},
+        {"1"},
+    ]
+    assert any("gpu" in resources for resources in cluster.jobs("b"))

@@ -159,10 +159,12 @@ def test_subsampled_returns_are_refused_whatever_counts_them(fit, counter):
         fit(rows(f"{counter},r", [10, 20, 30], [0, 0, 0]), x=None, y=None, optimal=1)
 
 
-@pytest.mark.parametrize("name", ["Value", "train/cum_regret"])
-def test_linear_growth_is_called_so_under_any_name(fit, name):
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("Regret", "linear"), ("train/cum_regret", "linear"), ("cost", "above")]
+)
+def test_linear_regret_is_called_so_under_any_of_its_names(fit, name, verdict):
     files = [rows(f"T,{name}", X, scale * X) for scale in range(1, 7)]
-    assert fit(*files, y=name, theory=0.8, log_power=3).verdict == "linear"
+    assert fit(*files, y=name, theory=0.5, log_power=1).verdict == verdict
 
 
 def test_dots_that_may_group_thousands_between_tabs(fit):

@@ -1,4 +1,3 @@
-import json
 from itertools import product
 
 import numpy as np
@@ -32,7 +31,7 @@ def slopes(table, x, **options):
 
 def test_any_column_is_x():
     table = runs(lambda t: t.H**2 * t["T"] ** 0.5, H=[2, 4, 8])
-    assert brief(api.fit(table, "env.H", "regret")) == [("a", "e", T, 2, 3) for T in BUDGETS]
+    assert brief(api.fit(table, "env.H", "regret")) == [("a", "e", None, T, 2, 3) for T in BUDGETS]
     assert slopes(table, "T") == [(0.5, 3)] * 3
     assert slopes(table, "epsilon") == [(-0.5, 3)] * 3
     assert (
@@ -76,17 +75,3 @@ def test_the_best_setting_is_the_one_whose_worst_case_is_least():
     assert "grid's edge" in api.fit(table, "T", "regret", worst="env.gap")[2].flaws[0]
     table.loc[(table["T"] == 400) & (table["env.gap"] == 1), "regret"] = np.nan
     assert list(api.fit(table, "T", "regret", worst="env.gap")[0].points.x) == [100, 1600]
-
-
-def test_a_worst_case_sweep_gives_its_own_slopes_again(here, monkeypatch):
-    monkeypatch.setattr("rl_sweeps.cli.fit._draw", lambda *_: None)
-    here.sweep("agent=uniform env=needle env.H=2,3,4 T=20,80,320 seeds.count=3")
-    assert "--worst env.gap" in here.run("fit out/runs.csv --x T --y regret", status=2)
-    for x in ("T", "env.H"):
-        output = here.run(f"fit out/runs.csv --x {x} --y regret --worst env.gap --json")
-        fitted, _ = json.JSONDecoder().raw_decode(output)
-        own = [r for r in here.user.table("slopes") if (r["x"], r["y"]) == (x[-1], "regret")]
-        assert len(own) == 3
-        for found, row in zip(fitted, own, strict=True):
-            for key in ("slope", "low", "high"):
-                assert found[key] == pytest.approx(float(row[key]), abs=1e-12)

@@ -140,3 +140,19 @@ def test_an_extended_sweep_updates_its_summary_and_workspace(swept, server):
     assert sorted(slopes) == sorted(float(r["slope"]) for r in of_error(swept.user.table("slopes")))
     (view,) = server.views.values()
     assert '"comparisons"' in view["spec"]
+
+
+@pytest.mark.parametrize("runs", ["series", "seed"])
+def test_a_trial_is_published_with_or_without_an_axis(here, server, runs):
+    here.sweep("trial=experiments.Power trial.n=10,100,1000 seeds.count=2")
+    here.sweep("trial=experiments.Power trial.n=25 trial.level=2 seeds.count=2")
+    assert upload(runs=runs)
+    if runs == "seed":
+        assert sorted(run.summary["loss"] for run in server.runs("run")) == pytest.approx(
+            sorted(2 * [0.4, 10**-0.5, 0.1, 1000**-0.5])
+        )
+        return
+    single, series = sorted(server.runs("series"), key=lambda run: len(run.history))
+    assert [row["trial_n"] for row in series.history] == [10, 100, 1000]
+    assert (series.summary["loss_slope"], single.summary["loss"]) == pytest.approx((-0.5, 0.4))
+    assert "loss_slope_verdict" not in single.summary

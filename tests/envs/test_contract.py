@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from rl_sweeps.api import EpisodicProblem, InputError
 from rl_sweeps.envs.as_gymnasium import GymnasiumView
 from rl_sweeps.envs.continuous.barron import Barron
 from rl_sweeps.envs.continuous.besov import Besov
@@ -68,3 +69,43 @@ def test_gymnasium_view_pays_in_the_envs_own_units():
         total += reward
     assert total == pytest.approx(-13)
     assert finite_horizon_values(env.mdp(), 15)[0] @ env.mdp().start == -13
+
+
+@pytest.mark.parametrize("env", [Chain(), Gymnasium(id="CliffWalking-v1", H=15)], ids=repr)
+def test_the_observation_is_enough_to_play_without_regret(env):
+    view = GymnasiumView(env)
+    states = env.shape()[0]
+    best = np.concatenate(
+        [view.problem.q_star(h, np.arange(states)).argmax(1) for h in range(env.H)]
+    )
+    for seed in range(5):
+        (seen, _), ends = view.reset(seed=seed), []
+        for _ in range(env.H):
+            seen, _, *end, _ = view.step(best[seen])
+            ends.append(end)
+        assert ends == [[False, False]] * (env.H - 1) + [[True, False]]
+    assert view.total_regret == 0
+
+
+@pytest.mark.parametrize("env", [Besov(instance=0), Gymnasium(id="CliffWalking-v1", H=3)], ids=repr)
+def test_the_regret_in_info_is_the_best_value_less_the_return(env):
+    view, rng, excess = GymnasiumView(env), np.random.default_rng(0), []
+    problem = view.problem
+    for seed in range(300):
+        seen, info = view.reset(seed=seed)
+        top = problem.q_star(0, np.array([info["state"]])).max()
+        left = problem.reward_unit * top + env.H * problem.reward_offset
+        for _ in range(env.H):
+            seen, reward, *_, info = view.step(rng.integers(view.action_space.n))
+            left -= reward + info["regret"]
+        excess.append(left)
+    assert abs(np.mean(excess)) <= 4 * np.std(excess) / 300**0.5 + 1e-9 < view.total_regret / 1000
+    assert np.ndim(seen) == 0 or seen[-1] == 1
+
+
+def test_a_problem_without_its_optimal_values_points_to_trials():
+    class Unsolved(EpisodicProblem):
+        start = step = backup = None
+
+    with pytest.raises(InputError, match=r"must define q_star.*api\.Trial"):
+        Unsolved()

@@ -56,9 +56,9 @@ def test_runs_carry_their_claims_through_joining_and_filtering(agent, budget, y,
 def test_runs_with_other_settings_are_not_judged_as_one_series():
     agents = {0.02: [10, 20], 0.4: [40, 80]}.items()
     runs = [api.run(api.make("agent", "eps_greedy", epsilon0=e), "chain", T=T) for e, T in agents]
-    (found,) = api.fit(pd.concat(runs), "T", "regret")
-    assert (found.verdict, found.bound) == ("inconclusive", None)
-    assert "agent.epsilon0 changes along T" in found.notes[0]
+    found = api.fit(pd.concat(runs), "T", "regret")
+    assert [(one.labels["agent.epsilon0"], list(one.points.x)) for one in found] == list(agents)
+    assert {one.verdict for one in found} == {"inconclusive"}
 
 
 class Dice(api.SimpleAgent):

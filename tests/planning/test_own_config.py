@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from rl_sweeps import api, conf
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.project.overview import Project
 from rl_sweeps.store.folder import Store
@@ -141,3 +142,26 @@ def test_a_file_that_was_imported_before_its_edit_is_read_anew(here, monkeypatch
     here.edit("1.5", "2.25")
     assert cells("agent=mine.Mine env=chain")[0].recipe.spec["agent"]["patience"] == 2.25
     assert sys.modules.pop("mine") is old
+
+
+@pytest.mark.parametrize("text", ["m (1).npz", "relu,tanh", "null", "007", "a=b 'c'"])
+def test_text_in_an_experiment_or_from_python_is_one_value(here, text):
+    here.write("conf/experiment/own.yaml", f'grids:\n  - {{agent.label: "{text}", samples: 100}}')
+    (cell,) = cells("experiment=own agent=toy env=chain")
+    assert cell.recipe.spec["agent"]["label"] == text
+    keys = {"agent.label": text, "wandb": "disabled"}
+    swept = api.sweep(keys, agent="toy", env="chain", samples=100, config_dir="conf")
+    assert set(swept.runs["agent.label"]) == {text}
+
+
+def test_values_in_one_string_are_told_to_be_a_list(here):
+    here.write("conf/experiment/own.yaml", "grids:\n  - T: 500,2000")
+    with pytest.raises(InputError, match=r"list them: \[500,2000\]"):
+        cells("experiment=own")
+
+
+def test_a_config_yaml_needs_no_key_that_came_later(here):
+    packaged = (Path(conf.__file__).parent / "config.yaml").read_text().splitlines()
+    earlier = (line for line in packaged if not line.startswith(("x:", "  - trial")))
+    here.write("conf/config.yaml", "\n".join(earlier))
+    assert len(cells("T=10,20")) == 2

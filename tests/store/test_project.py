@@ -9,7 +9,7 @@ from support.user import TOY
 
 
 def series(user, *keys, folder="out"):
-    rows = (row for row in user.table("slopes", folder) if row["y"] != "policy_gap")
+    rows = (row for row in user.table("slopes", folder) if not row["y"].startswith("policy"))
     return [tuple(row[key] for key in keys) for row in rows]
 
 
@@ -39,15 +39,18 @@ def test_a_later_command_replaces_only_the_same_series(here):
 def test_a_single_point_replaces_no_series(here):
     here.sweep(TOY)
     here.sweep(f"{TOY} samples=1e3 seeds.count=2")
-    assert series(here.user, "points", "seeds") == [("3", "8"), ("1", "2")]
+    assert series(here.user, "points", "seeds") == [("3", "8")]
+    means = [row for row in here.user.table("means") if row["y"] == "error"]
+    assert [row["seeds"] for row in means] == ["8", "8", "8", "2"]
 
 
 def test_a_search_along_the_horizon_replaces_its_earlier_range(here):
     here.line = "agent=seq_tq env=leaky accuracy=0.3 ladder.ratio=10 seeds.count=2"
     here.sweep("env.gamma=0.6")
     here.sweep("env.gamma=0.5,0.6,0.7")
-    here.sweep("env.gamma=0.7,0.8")
-    assert series(here.user, "x", "points") == [("horizon", "2")]
+    here.sweep("env.gamma=0.55,0.65,0.7,0.8")
+    assert series(here.user, "x", "points") == [("horizon", "4")]
+    assert len(here.user.table("samples_needed")) == 4
 
 
 def test_resume_finishes_every_command_of_the_folder(here):
@@ -122,7 +125,7 @@ def test_only_files_that_we_made_are_touched(here):
     assert (here.user.out / "slopes.edited-1.csv").read_text() == "edited"
     assert (here.user.out / "figures/exponents.rl-sweeps.edited-1.png").read_text() == "edited"
     assert len(here.user.table("samples_needed.rl-sweeps")) == 3
-    assert len(here.user.table("slopes")) == 3
+    assert len(here.user.table("slopes")) == 4
 
 
 def test_the_api_makes_the_same_folder_as_the_command(quick_user, monkeypatch):

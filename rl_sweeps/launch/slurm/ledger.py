@@ -103,7 +103,7 @@ class Ledger:
         write_text(self._path(submission.name), submission.model_dump_json())
 
     def amend(self, name: str, **changes: Any) -> None:
-        self.write(self.read(name).model_copy(update=changes))
+        self.write(self.read(name).but(**changes))
 
     def read(self, name: str) -> Submission:
         try:

@@ -46,7 +46,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Scale:
+class Axis:
     low: float
     high: float
     log: bool
@@ -72,13 +72,13 @@ def _log_ticks(low: float, high: float) -> list[float]:
     return _linear_ticks(low, high)
 
 
-def fit_scale(values: Iterable[float], log: bool) -> Scale:
+def fit_scale(values: Iterable[float], log: bool) -> Axis:
     shown = [v for v in values if math.isfinite(v) and (v > 0 or not log)] or [1.0]
     low, high = (math.log(v) if log else v for v in (min(shown), max(shown)))
     margin = max(_MARGIN * (high - low), 0.03)
     low, high = (math.exp(v) if log else v for v in (low - margin, high + margin))
     ticks = _log_ticks(low, high) if log else _linear_ticks(low, high)
-    return Scale(low, high, log, [(tick, amount(tick)) for tick in ticks])
+    return Axis(low, high, log, [(tick, amount(tick)) for tick in ticks])
 
 
 @dataclass(frozen=True)
@@ -97,11 +97,11 @@ class Chart:
     def file_name(self, stem: str) -> str:
         return "-".join(filter(None, [stem, self.key]))
 
-    def scales(self) -> tuple[Scale, Scale]:
+    def scales(self) -> tuple[Axis, Axis]:
         xs = [x for trace in self.traces for x in trace.x]
         ys = [y for trace in self.traces for y in trace.y]
         for x0, y0, x1, y1 in (segment for trace in self.traces for segment in trace.segments()):
             xs += x0, x1
             ys += y0, y1
-        rows = Scale(0.6 - len(self.rows), 0.8, False, [])
+        rows = Axis(0.6 - len(self.rows), 0.8, False, [])
         return fit_scale(xs, self.log_x), rows if self.rows else fit_scale(ys, self.log_y)

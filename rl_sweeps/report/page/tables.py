@@ -135,11 +135,11 @@ def _slopes(results: Results, joint: bool) -> Iterator[TableRow]:
 
 def _means_of(series: Series, name: str, links: dict[str, Any]) -> Iterator[TableRow]:
     for finding in series.findings:
-        notes = (*finding.flaws, *finding.remarks) if series.line.is_single else ()
-        verdict = {"verdict": finding.verdict} if links else {}
+        notes = (*finding.flaws, *finding.remarks) if not links else ()
+        verdict = {"verdict": finding.verdict} if links.get("series") else {}
         for row, reading in zip(means_of(finding), finding.readings, strict=True):
             cells = {"Series" if links else "Point": name, "Measure": finding.title}
-            cells |= {"In": finding.x, "At": amount(row["at"])} if links else {}
+            cells |= {"In": finding.x, "At": _amount(row["at"])} if links else {}
             cells |= {
                 "Value": _amount(row["mean"]),
                 "95% interval": amounts(row["low"], row["high"]),
@@ -152,6 +152,8 @@ def _means(results: Results) -> Iterator[TableRow]:
     for number, series in enumerate(results.series, 1):
         if not series.line.across:
             yield from _means_of(series, series.name, {"series": number})
+    for single in results.singles:
+        yield from _means_of(single, single.name, {"series": None})
 
 
 def singles_table(results: Results) -> Json:
