@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, WrapSerializer
 
-from rl_sweeps.core.measures import PACKAGED_MEASURES, Measure
+from rl_sweeps.core.measures import PACKAGED_MEASURES, Measure, measure_named
 from rl_sweeps.core.position import Position
 from rl_sweeps.core.records import Record
 from rl_sweeps.theory.bound import Bound
@@ -14,7 +14,7 @@ CLAIMS = "claims"
 
 
 def _read(stored: Any) -> Any:
-    return PACKAGED_MEASURES.get(stored, Measure(stored)) if isinstance(stored, str) else stored
+    return measure_named(stored) if isinstance(stored, str) else stored
 
 
 def _written(measure: Measure, in_full: Any) -> Any:
@@ -54,8 +54,7 @@ class Claims(Record):
         for measure in self.measures:
             if measure.name == name:
                 return measure
-        packaged = PACKAGED_MEASURES.get(name) if self.has_packaged_measures else None
-        return packaged or Measure(name)
+        return measure_named(name) if self.has_packaged_measures else Measure(name)
 
     def with_stored(self, names: Iterable[str]) -> Self:
         """A user's own measures need no declaration, so they are known only from the runs."""

@@ -135,3 +135,7 @@ SAMPLES_NEEDED = Measure(
 PACKAGED_MEASURES = {
     measure.name: measure for measure in list(globals().values()) if isinstance(measure, Measure)
 }
+
+
+def measure_named(name: str) -> Measure:
+    return PACKAGED_MEASURES.get(name) or Measure(name)

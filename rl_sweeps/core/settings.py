@@ -101,6 +101,11 @@ class Settings(BaseModel):
             raise InputError(f"{prefix}{name}{given}: it must be {valid}") from None
 
 
+@cache
+def _defines_measures(kind: type) -> bool:
+    return callable(getattr(kind, "measures", None))
+
+
 class Component(Settings):
     """An agent, env, architecture or trial: settings, and the code that acts on them."""
 
@@ -116,7 +121,7 @@ class Component(Settings):
 
     @property
     def has_own_measures(self) -> bool:
-        return callable(getattr(type(self), "measures", None))
+        return _defines_measures(type(self))
 
     def __setattr__(self, name: str, value: Any) -> None:
         (object if self.keeps_state else BaseModel).__setattr__(self, name, value)

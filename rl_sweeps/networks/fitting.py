@@ -14,7 +14,7 @@ from rl_sweeps.rng.draws import Draws
 _PRODUCTS_A_BLOCK, _MOST_STEPS_A_BLOCK = 2**32, 128
 
 
-class Block(NamedTuple):
+class Stretch(NamedTuple):
     steps: range
     batches: list[Array]
     factors: Array
@@ -29,7 +29,7 @@ class Fit(NamedTuple):
 
     def blocks(
         self, draws: Draws, checkpoint: Checkpoint, state: State, pauses: Iterable[int] = ()
-    ) -> Iterator[Block]:
+    ) -> Iterator[Stretch]:
         """A block ends with each step of `pauses`. `state` is all that the steps change."""
         length = min(1 + _PRODUCTS_A_BLOCK // (self.weights * self.batch_size), _MOST_STEPS_A_BLOCK)
         ends = sorted({*range(0, self.steps, length), self.steps, *(step + 1 for step in pauses)})
@@ -41,4 +41,4 @@ class Fit(NamedTuple):
             span = spans[index]
             # Made inside the loop, which may have resumed part of the way through.
             order = order or islice(batches(self.rows, self.batch_size, shuffles), span.start, None)
-            yield Block(span, list(islice(order, len(span))), factors[span.start : span.stop])
+            yield Stretch(span, list(islice(order, len(span))), factors[span.start : span.stop])

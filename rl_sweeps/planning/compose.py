@@ -6,6 +6,7 @@ copies, so a sweep's planning time hardly grows with its cells.
 
 import copy
 import math
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -73,7 +74,8 @@ class Combination:
 
 @dataclass(frozen=True)
 class _Composed:
-    config: dict[str, Any]
+    pickled: bytes
+    """Its config. Loading that is several times as fast as a deep copy."""
     choices: dict[str, Any]
     grids: list[list[Override]]
 
@@ -171,7 +173,9 @@ class Composer:
         grids = list(map(from_grid, plain.pop("grids", None) or []))
         grids = grids or [self.read(f"{key}={value}" for key, value in params)]
         common = from_grid(plain.pop("every_grid", {}))
-        composed = _Composed(plain, hydra["runtime"]["choices"], [common + own for own in grids])
+        composed = _Composed(
+            pickle.dumps(plain), hydra["runtime"]["choices"], [common + own for own in grids]
+        )
         return self._composed.setdefault(lines, composed)
 
     def _grids(self, command: dict[str, Override]) -> Iterator[dict[str, Override]]:
@@ -223,7 +227,7 @@ class Composer:
         options = {key: value for key, value in options.items() if key != TRIAL or value}
         classes = {key: path for key, path in options.items() if self._names_a_class(key, path)}
         composed = self._compose({k: v for k, v in options.items() if k not in classes})
-        config = copy.deepcopy(composed.config) | {k: {TARGET: path} for k, path in classes.items()}
+        config = pickle.loads(composed.pickled) | {k: {TARGET: path} for k, path in classes.items()}
         choices = composed.choices | {k: path.rpartition(".")[2] for k, path in classes.items()}
         flattened = _flatten_parts(config["agent"], values)
         for key, value in values.items():

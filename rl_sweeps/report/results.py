@@ -24,7 +24,11 @@ from rl_sweeps.store.folder import Store
 
 
 def _failures(project: Project, table: Table) -> Failures:
-    missing = project.runs - RunSet((key, runs.seeds.tolist()) for key, runs in table.runs.items())
+    missing = RunSet(
+        (key, wanted.difference(table.runs[key].seeds.tolist()))
+        for key, wanted in project.runs.by_cell.items()
+        if len(table.runs[key].seeds) < len(wanted)
+    )
     if not missing:  # A finished sweep opens without a word to SLURM.
         return {}
     status = Status.read(project.store, [cell for cell in project.cells if missing.seeds(cell.id)])

@@ -36,8 +36,11 @@ def whole(value: float) -> float | None:
 def _column(values: Floats, is_done: Any) -> list[float | None]:
     column = np.full(len(is_done), np.nan)
     column[is_done] = values
-    plain = (column % 1 > 0).all()  # Most have neither a whole number nor a gap, which is faster.
-    return column.tolist() if plain else list(map(whole, column.tolist()))
+    if (column % 1 > 0).all():  # Two usual cases are far faster than one value at a time.
+        return list(column.tolist())
+    if (column % 1 == 0).all() and (np.abs(column) < 2**63).all():
+        return list(column.astype(np.int64).tolist())
+    return list(map(whole, column.tolist()))
 
 
 class RunsTable:
@@ -80,7 +83,8 @@ class RunsTable:
         return list(map(found.get, self.header))
 
     def rows(self, block: Block) -> Iterable[tuple[Any, ...]]:
-        return as_rows(self.columns(block))
+        columns = (one if isinstance(one, list) else repeat(one) for one in self.columns(block))
+        return zip(*columns, strict=False)
 
     def claims(self) -> Iterator[str]:
         """For each block, with every position that the folder shows it at."""
@@ -90,7 +94,3 @@ class RunsTable:
         }
         for block in self.blocks:
             yield carried_text(block.claims, positions[block.id, *block.position.labels.values()])
-
-
-def as_rows(columns: Iterable[Any]) -> Iterable[tuple[Any, ...]]:
-    return zip(*(one if isinstance(one, list) else repeat(one) for one in columns), strict=False)

@@ -10,7 +10,7 @@ from rl_sweeps.core.position import Position
 from rl_sweeps.core.records import OVER, Label, describe
 from rl_sweeps.report.owned import OwnedFiles
 from rl_sweeps.report.results import Results
-from rl_sweeps.report.runs_table import RunsTable, as_rows, whole
+from rl_sweeps.report.runs_table import RunsTable, whole
 from rl_sweeps.stats.finding import Finding, without_nan
 
 Row = dict[str, Any]
@@ -98,12 +98,22 @@ def to_csv(rows: Sequence[Row]) -> str:
     return _lines(map(_inert, line) for line in as_table(rows))
 
 
+def _in_a_template(value: Any) -> Any:
+    return _inert(value).replace("{", "{{").replace("}", "}}") if isinstance(value, str) else value
+
+
 def _runs_csv(table: RunsTable) -> Iterator[str]:
     """A cell's claims stand on its first row alone, or they would be most of the file."""
     yield _lines([map(_inert, [*table.header, CLAIMS])])
     for block, claims in zip(table.blocks, table.claims(), strict=True):
-        last = [claims] + [None] * (len(block.seeds) - 1)
-        yield _lines(as_rows([*map(_inert, table.columns(block)), last]))
+        columns = table.columns(block)
+        # Only numbers and the status change from row to row, so the rest is written once.
+        fixed = ("{}" if isinstance(one, list) else _in_a_template(one) for one in columns)
+        template = _lines([[*fixed, ""]])
+        varying = (one for one in columns if isinstance(one, list))
+        filled = (["" if v is None else v for v in one] if None in one else one for one in varying)
+        first, *others = map(template.format, *filled)
+        yield "".join([first.removesuffix("\n"), _lines([[claims]]), *others])
 
 
 def write_tables(results: Results, files: OwnedFiles) -> None:

@@ -121,11 +121,12 @@ class Points:
             return [Estimate(np.nan)] * 4
         parts = slice(None), slice((count + 1) // 2), slice(count // 2, None)
         whole, first, second = map(self.slope_weights, parts)
-        return self.contrasts(np.array([whole, first, second, second - first]))
+        found = self.contrasts(np.array([whole, first, second, second - first]))
+        return found if (self.y > 0).all() else [Estimate(np.nan), *found[1:]]
 
     def slope(self) -> Estimate:
         """Least squares of log y on log x. NaN under three points, or unless every y is over 0."""
-        return self._slopes[0] if (self.y > 0).all() else Estimate(np.nan)
+        return self._slopes[0]
 
     def halves(self) -> tuple[Estimate, Estimate, Estimate]:
         """The slope on each half of the points, and the second less the first."""

@@ -21,6 +21,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,8 @@ from rl_sweeps.core.runs import Runs
 from rl_sweeps.store.plan import Plan
 
 _NAME = re.compile(r"(([0-9a-f]{20})_(\d+)-(\d+)_(\d+))_([0-9a-f]{16})\.npz")
+_HEADER_START = 12
+_dtypes: dict[bytes, np.dtype[Any]] = {}
 
 
 class Setup(Record):
@@ -66,6 +69,21 @@ def _columns(table: NDArray[Any]) -> dict[str, NDArray[Any]]:
     return {name: table[name] for name in table.dtype.names or ()}
 
 
+def _arrays(path: str, *names: str) -> Iterator[NDArray[Any]]:
+    """As `np.load` gives them. Most of its time goes to parsing headers, which shards share."""
+    with ZipFile(path) as file:
+        for content in (file.read(f"{name}.npy") for name in names):
+            header = content[: content.index(b"\n", _HEADER_START) + 1]
+            if header not in _dtypes:
+                _dtypes[header] = np.load(io.BytesIO(content), allow_pickle=False).dtype
+            dtype = _dtypes[header]
+            yield (
+                np.frombuffer(content, dtype, offset=len(header))
+                if dtype.itemsize
+                else np.zeros(0, dtype)
+            )
+
+
 @dataclass(frozen=True)
 class Shard:
     path: str
@@ -82,13 +100,12 @@ class Shard:
         return self.span if self.count == len(self.span) else self.runs().seeds.tolist()
 
     def runs(self) -> Runs:
-        with np.load(self.path, allow_pickle=False) as file:
-            measures, curves = _columns(file["runs"]), _columns(file["curves"])
+        measures, curves = map(_columns, _arrays(self.path, "runs", "curves"))
         return Runs(measures.pop("seed"), measures.pop("seconds"), measures, curves)
 
     def _about(self) -> Any:
-        with np.load(self.path, allow_pickle=False) as file:
-            return json.loads(file["about"].tobytes())
+        (text,) = _arrays(self.path, "about")
+        return json.loads(text.tobytes())
 
     def about(self) -> About:
         stored = self._about()

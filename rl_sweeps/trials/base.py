@@ -14,7 +14,7 @@ from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.claims import Claims
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.keys import ACCURACY, TARGET, is_setting, settings_of, top_key
-from rl_sweeps.core.measures import PACKAGED_MEASURES, Measure
+from rl_sweeps.core.measures import PACKAGED_MEASURES, Measure, measure_named
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.position import Position
 from rl_sweeps.core.records import Labels
@@ -208,12 +208,11 @@ class BaseTrial(ABC):
 
     def claims(self, outline: Outline) -> Claims:
         known = self.for_the_judge(outline)
-        usual = Claims(has_packaged_measures=known.get("has_packaged_measures", True))
-        measures = [usual.measure(m) if isinstance(m, str) else m for m in outline.measures]
+        measures = [measure_named(m) if isinstance(m, str) else m for m in outline.measures]
         bounds = list(self._checked(outline.bounds, measures))
         # A claim on a measure of the user's own brings it in, even if no run turns out to have it.
         for y in dict.fromkeys(bound.y for bound in bounds):
-            if usual.measure(y) == Measure(y) and y not in (m.name for m in measures):
+            if y not in PACKAGED_MEASURES and y not in (m.name for m in measures):
                 measures.append(Measure(y))
         maker = type(self.parts()[self.group])
         author = maker.__name__ if maker.__module__.startswith("rl_sweeps.") else ""

@@ -365,3 +365,12 @@ def test_the_manuals_outside_agent_learns_on_besov(here):
     blind = api.run("uniform", "besov", T=1600, seeds=5)["regret"].mean()
     assert 0.3 < float(row["slope"]) < 0.95
     assert float(here.user.table("means")[-1]["mean"]) < blind / 2
+
+
+def test_the_manuals_agent_counts_its_switches(here):
+    page = Page("extending.md")
+    page.write_files(here.user.home)
+    here.sweep(" ".join([*page.command("Switching"), "T=100,400,1600", "seeds.count=5"]))
+    counts = [float(row["mean"]) for row in rows(here, "means", "switches")]
+    assert 1 < counts[0] < counts[1] < counts[2] < 1600
+    assert rows(here, y="switches")[0]["theory"] == "0.0"
