@@ -12,15 +12,15 @@ import numpy as np
 
 from rl_sweeps.core.claims import Carried
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.keys import BUDGET_KEYS, EPISODES, SAMPLES, TRIAL
+from rl_sweeps.core.keys import BUDGET_KEYS, EPISODES, SAMPLES
 from rl_sweeps.core.measures import FORCED_REGRET, PACKAGED_MEASURES
 from rl_sweeps.core.position import Choice, Position, Tie
 from rl_sweeps.core.records import SUBJECTS, Label, Labels, describe, grouped
 from rl_sweeps.core.scales import scale_of_key
 from rl_sweeps.curves.query import Query
-from rl_sweeps.curves.runs_table import CellRows, joined, read_cells, swept
+from rl_sweeps.curves.runs_table import CellRows, joined, read_cells, respelt, swept
 from rl_sweeps.curves.sheet import Sheet
-from rl_sweeps.curves.words import choices, listed, plain
+from rl_sweeps.curves.words import choices, listed
 from rl_sweeps.stats.lines import Line, lines_along, points_of
 from rl_sweeps.stats.table import Block
 
@@ -119,12 +119,16 @@ def _have_positions(cells: Sequence[CellRows]) -> bool:
     return all(cell.carried and cell.carried[-1].positions for cell in cells)
 
 
+def _has_lost_claims(cells: Sequence[CellRows]) -> bool:
+    return any(cell.carried for cell in cells) and not all(cell.carried for cell in cells)
+
+
 def _blocks_of_subject(
     cells: Sequence[CellRows], keys: Sequence[str], query: Query
 ) -> Iterator[Block]:
     """They go by their claims only if all have them."""
     is_whole = _have_positions(cells)
-    is_lost = any(cell.carried for cell in cells) and not all(cell.carried for cell in cells)
+    is_lost = _has_lost_claims(cells)
     for cell in cells:
         if is_whole:
             places = [at for carried in cell.carried for at in carried.positions]
@@ -217,11 +221,7 @@ def _spelt_as_columns(sheets: Sequence[Sheet], query: Query) -> Query:
         )
     if query.optimal is not None or query.shift:
         raise first.error("a sweep's runs are no curves, so --optimal and --shift have no use")
-    names = () if first.find(TRIAL) else (*BUDGET_KEYS, *PACKAGED_MEASURES)
-    usual = {plain(name): name for name in names}
-    found = (first.find(name) or name for name in (query.x, query.y))
-    x, y = (usual.get(plain(name), name) for name in found)
-    by = [name if name in SUBJECTS else first.find(name) or name for name in query.by]
+    x, y, *by = (first.find(name) or name for name in (query.x, query.y, *query.by))
     worst = [first.column(name, "--worst") for name in query.worst]
     best = [first.column(name, "--best") for name in query.best]
     return replace(query, x=x, y=y, by=by, worst=worst, best=best)
@@ -231,6 +231,7 @@ def lines_of_runs(
     sheets: Sequence[Sheet], query: Query
 ) -> tuple[str, list[Line[Block]], list[str]]:
     """The measure's name, the lines, and the names of those that have no data."""
+    sheets = list(map(respelt, sheets))
     query, names = _spelt_as_columns(sheets, query), dict[Label, int]()
     assert query.x and query.y
     parts = [cell for sheet in sheets for cell in read_cells(sheet, query, names)]
@@ -251,7 +252,8 @@ def lines_of_runs(
             blocks = [block for block in blocks if _is_in_range(block, query)]
             found = _lines_of_subject(blocks, query, not _have_positions(own)) if blocks else []
         except InputError as error:
-            raise InputError(f"{name}: {error}") from None
+            lost = f" ({_LOST})" if _has_lost_claims(own) else ""
+            raise InputError(f"{name}{lost}: {error}") from None
         empty += [] if found else [name]
         for line in found:
             stored = line.items[0].claims.measure(query.y).stored_as

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -83,14 +84,10 @@ def _coded(sheet: Sheet, column: str | None) -> tuple[Ints, list[Label]]:
     return np.array([first[spelling(value)] for value in values], np.int32)[codes], values
 
 
-def _key_columns(sheet: Sheet, query: Query, unit: str) -> dict[str, str]:
-    """By the label that each gives."""
-    usual = {name: found for name in (*SUBJECTS, *BUDGET_KEYS) if (found := sheet.find(name))}
+def _key_columns(sheet: Sheet, query: Query, unit: str) -> list[str]:
     asked = [sheet.column(name, "--by") for name in query.by if name not in (FILE, FOLDER)]
-    others = [*swept(sheet.names), *filter(is_setting, sheet.names), *asked]
-    names = {column: name for name, column in usual.items()}
-    columns = [*(usual[name] for name in SUBJECTS if name in usual), *others, *usual.values()]
-    return {names.get(column, column): column for column in columns if column != unit}
+    keys = [*SUBJECTS, *swept(sheet.names), *filter(is_setting, sheet.names), *asked, *BUDGET_KEYS]
+    return [key for key in dict.fromkeys(keys) if key in sheet.names and key != unit]
 
 
 def _groups(sheet: Sheet, coded: dict[str, tuple[Ints, list[Label]]]) -> list[Ints]:
@@ -104,15 +101,32 @@ def _groups(sheet: Sheet, coded: dict[str, tuple[Ints, list[Label]]]) -> list[In
     return sorted(table.groupby(list(coded)).indices.values(), key=lambda rows: rows[0])
 
 
+@lru_cache(maxsize=2**14)
+def _parsed(text: str) -> Carried:
+    return Carried.model_validate_json(text)
+
+
 def _carried(sheet: Sheet) -> tuple[Ints, list[Carried]]:
     """Each row's place among the distinct claims, or -1."""
     if (column := sheet.find(CLAIMS)) is None:
         return np.full(len(sheet.cells), -1), []
     codes, texts = pd.factorize(sheet.cells[column])
     try:
-        return codes, [Carried.model_validate_json(text) for text in texts]
+        return codes, list(map(_parsed, texts))
     except ValueError:
         raise sheet.error(f"its column '{column}' is damaged: drop it, or write it anew") from None
+
+
+def respelt(sheet: Sheet) -> Sheet:
+    """With its columns named as the sweep named them, whatever letter case they were saved in."""
+    names = [*SUBJECTS, *BUDGET_KEYS, *PACKAGED_MEASURES]
+    for carried in _carried(sheet)[1]:
+        names += (key for at in carried.positions for key in (*at.axes, *at.over, *at.ties))
+        names += (measure.name for measure in carried.measures)
+    names = list(dict.fromkeys(names))
+    known = {plain(name): name for name in names if name not in sheet.names}
+    wrong = (name for name in sheet.names if name not in names and plain(name) in known)
+    return replace(sheet, cells=sheet.cells.rename(columns={n: known[plain(n)] for n in wrong}))
 
 
 def read_cells(sheet: Sheet, query: Query, names: dict[Label, int]) -> Iterator[CellRows]:
@@ -122,11 +136,11 @@ def read_cells(sheet: Sheet, query: Query, names: dict[Label, int]) -> Iterator[
     columns, y = _key_columns(sheet, query, unit), sheet.find(query.y)
     if x and x in (y, unit):
         raise sheet.error(f"'{x}' cannot be both --x and {'--y' if x == y else '--seed'}")
-    coded = {key: _coded(sheet, column) for key, column in columns.items() if column != y}
+    coded = {key: _coded(sheet, key) for key in columns if key != y}
     if x:
         codes, numbers = pd.factorize(sheet.numbers([x], query.decimal)[x], use_na_sentinel=False)
         labels = [None if np.isnan(n) else int(n) if n % 1 == 0 else float(n) for n in numbers]
-        coded[next((key for key in columns if columns[key] == x), x)] = codes, [*labels]
+        coded[x] = codes, [*labels]
 
     def numbered(column: str) -> Ints:
         codes, values = _coded(sheet, column)

@@ -225,3 +225,10 @@ def test_a_phone_needs_no_scrolling_sideways_and_shrinks_no_text(sweep, request,
     }).map((text) => text.textContent)"""
     assert page.locator("figure text").count() > 100
     assert not page.locator("figure text").evaluate_all(misfits)
+
+
+def test_points_on_no_line_show_their_means(mixed, reader):
+    reader.open(mixed)
+    alone = having(mixed.table("means"), at=8e5)
+    assert len(alone) == 9
+    assert [row["mean"] for row in parsed(reader.csv("#means"))] == [row["mean"] for row in alone]

@@ -142,7 +142,8 @@ def family(here):
 
 def test_runs_csv_keeps_its_claims_through_a_spreadsheet(here, family):
     before = fitted_by_the_command(here, "T", "regret")
-    family.sample(frac=1, random_state=0).to_csv("saved.csv", sep=";", decimal=",", index=False)
+    shuffled = family.sample(frac=1, random_state=0).rename(columns=str.upper)
+    shuffled.to_csv("saved.csv", sep=";", decimal=",", index=False)
     assert fitted_by_the_command(here, "T", "regret", file="saved.csv") == before
 
 

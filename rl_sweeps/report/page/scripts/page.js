@@ -14,7 +14,7 @@ let showsAllAnswers = false;
 
 /** A figure or table is made when its section first opens, so a large sweep opens at once. */
 function showWithin(root, forPrint = false) {
-  for (const host of root.querySelectorAll(".charts > figure, details > .table")) {
+  for (const host of root.querySelectorAll(".charts > figure, :is(details, section) > .table")) {
     if (host.closest("details:not([open]), [hidden]") || current.has(host)) continue;
     if (!views.has(host)) {
       const content = JSON.parse(host.firstElementChild.textContent);
