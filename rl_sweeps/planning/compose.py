@@ -232,7 +232,7 @@ class Composer:
         flattened = _flatten_parts(config["agent"], values)
         for key, value in values.items():
             if key not in self.groups:
-                _assign(config, key, value)
+                assign(config, key, value)
         if config.get(TRIAL):
             _refuse_agent_keys(config[TRIAL], grid)
         ties = {}
@@ -279,7 +279,7 @@ def _flatten_parts(agent: dict[str, Any], values: dict[str, Any]) -> list[str]:
     return mappings
 
 
-def _assign(config: dict[str, Any], key: str, value: Any) -> None:
+def assign(config: dict[str, Any], key: str, value: Any) -> None:
     """Set a dotted key. Whether the key exists is for the settings classes to say."""
     *parents, name = key.split(".")
     is_parts = parents[:1] == ["agent"] and parents[1:2] in ([part] for part in PARTS)

@@ -4,16 +4,14 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from rl_sweeps.agents.online.architecture import Architecture, Theory
-from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineAgent, OnlineTask
-from rl_sweeps.agents.online.simple import SideBySide
-from rl_sweeps.agents.online.tables.experience import Experience
+from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineTask
 from rl_sweeps.agents.online.tables.interface import TableAgent
-from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.arrays import Ints
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.facts import EpisodicFacts
@@ -27,20 +25,19 @@ from rl_sweeps.core.measures import (
     Measure,
 )
 from rl_sweeps.core.outline import Outline
-from rl_sweeps.core.places import to_host
 from rl_sweeps.core.settings import Component
 from rl_sweeps.envs.continuous.linear import Linear
 from rl_sweeps.envs.continuous.mixture import MixtureEnv
 from rl_sweeps.envs.finite.base import EpisodicFiniteEnv
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.interface import EpisodicEnv
-from rl_sweeps.rng.streams import Purpose, streams
 from rl_sweeps.theory.regret import episodes_stuck
 from rl_sweeps.trials import table_play
 from rl_sweeps.trials.base import ROUNDING, BaseTrial, Brief, Mismatch, Parts, check_alike
 from rl_sweeps.trials.curves import marks_for, results_at
-from rl_sweeps.trials.own_measures import NotBySeed, agents_measures
-from rl_sweeps.trials.regret import measure_regret, scoring_bytes
+from rl_sweeps.trials.own_measures import NotBySeed
+from rl_sweeps.trials.playing import Played, play
+from rl_sweeps.trials.regret import scoring_bytes
 from rl_sweeps.trials.result import Result
 from rl_sweeps.trials.values import Values, states_to_show
 
@@ -60,15 +57,6 @@ class _WatchedTask(OnlineTask):
         if name in (EPISODES, "__dict__", "__reduce_ex__"):
             super().__getattribute__("read_T")[...] = True
         return super().__getattribute__(name)
-
-
-class _Played(NamedTuple):
-    regrets: Floats
-    """Greedy and forced, [seeds, marks, 2]."""
-    others: list[dict[str, float]]
-    """Each seed's measures that only the end of a run gives."""
-    q_values: Callable[[int, States], Floats | None]
-    """Of the first seed, at a step and some states."""
 
 
 @dataclass(frozen=True)
@@ -232,58 +220,12 @@ class OnlineTrial(BaseTrial):
             check_alike(replace(own, norm=self.task.facts.norm), self.task.facts)
         return [env.episodic() for env in envs], facts
 
-    def _own_measures(self, agent: Any, seeds: int, **offers: Any) -> list[dict[str, float]]:
-        taken = self.agent.outline(self.task).schedule if self.has_own_measures else ()
-        return agents_measures(agent, seeds, taken, task=self.task, **offers)
-
-    def _play_tables(
-        self,
-        task: OnlineTask,
-        problems: list[Any],
-        seeds: Sequence[int],
-        marks: Ints,
-        at: Checkpoint,
-    ) -> _Played:
-        assert isinstance(self.agent, TableAgent)
-        agent = self.agent.for_a_run()
-        own: list[dict[str, float]] = [{} for _ in seeds]
-
-        def ask(ended: Ints, seen: Experience, q: Floats) -> None:
-            found = self._own_measures(agent, len(seeds), seen=seen, q=q)
-            for index in ended:
-                own[index] = found[index]
-
-        at.complete &= not agent.keeps_state
-        on_end = ask if self.has_own_measures else None
-        regrets, q = table_play.play_tables(agent, task, problems, seeds, marks, at, on_end)
-        return _Played(regrets, own, lambda h, states: q[h, 0])
-
     def _play(
-        self,
-        seeds: Sequence[int],
-        marks: Ints,
-        device: str,
-        checkpoint: Checkpoint,
-        read_T: Any,
-    ) -> _Played:
+        self, seeds: Sequence[int], marks: Ints, device: str, checkpoint: Checkpoint, read_T: Any
+    ) -> Played:
         problems, own_facts = self.problems(seeds)
         task = _WatchedTask(self.task.facts, self.T, self.architecture, own_facts, read_T)
-        if not isinstance(self.agent, OnlineAgent):
-            return self._play_tables(task, problems, seeds, marks, checkpoint)
-        learner = self.agent.start(task, streams(seeds, Purpose.AGENT), device)
-        regrets, errors = measure_regret(learner, problems, task.facts, seeds, marks, checkpoint)
-        if isinstance(learner, SideBySide):
-            own = [self._own_measures(player, 1)[0] for player in learner.players]
-        else:
-            own = self._own_measures(self.agent, len(seeds), learner=learner)
-        if errors is not None:
-            own = [{TD_ERROR.name: float(e)} | found for e, found in zip(errors, own, strict=True)]
-
-        def q_values(h: int, states: States) -> Floats | None:
-            found = learner.q_values(h, learner.place.put(states[None]))
-            return None if found is None else to_host(found)[0]
-
-        return _Played(regrets, own, q_values)
+        return play(self.agent, task, problems, seeds, marks, device, checkpoint)
 
     def run_with_shorter(
         self, seeds: Sequence[int], shorter: Sequence[int], device: str, checkpoint: Checkpoint

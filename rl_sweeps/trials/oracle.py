@@ -248,8 +248,7 @@ class OracleTrial(BaseTrial):
         watch()
         measures = dict(zip(_LOSSES, (solved.error(q), *solved.policy_losses(q)), strict=True))
         measures[SAMPLES_USED.name] = oracle.used
-        if agent.has_own_measures:
-            measures |= agents_measures(agent, 1, agent.outline(task).schedule, task=task, q=q)[0]
+        measures |= agents_measures(agent, task, 1, q=q)[0]
         seen = samples > 0
         curve = {"samples": samples[seen].tolist(), ERROR.name: errors[seen].tolist()}
         return Result(measures, curve), q

@@ -15,7 +15,6 @@ from rl_sweeps.core.records import SOURCE, SUBJECTS
 from rl_sweeps.core.runs import RUN_COLUMNS
 
 _TAKEN = {*SUBJECTS, *RUN_COLUMNS, SOURCE, "experiment", "architecture"}
-_TAKEN_FOR_AGENTS = {*PACKAGED_MEASURES, *BUDGET_KEYS}
 
 
 class NotBySeed(Exception):
@@ -58,15 +57,15 @@ def as_numbers(returned: Any, who: str, taken: Collection[str] = ()) -> dict[str
     return {name: float(values[0]) for name, values in arrays.items()}
 
 
-def agents_measures(
-    agent: Any, seeds: int, schedule: Collection[str], **offers: Any
-) -> list[dict[str, float]]:
+def agents_measures(agent: Any, task: Any, seeds: int, **offers: Any) -> list[dict[str, float]]:
     """One mapping for each seed of a batch. They are empty if the agent has no `measures`."""
     if not agent.has_own_measures:
         return [{} for _ in range(seeds)]
+    offers["task"] = task
     if stray := list(_parameters(type(agent).measures))[1:] - offers.keys():
         raise InputError(f"measures() takes '{min(stray)}'. It may take: {', '.join(offers)}")
-    returned, taken = call(agent.measures, **offers), {*_TAKEN_FOR_AGENTS, *schedule}
+    returned = call(agent.measures, **offers)
+    taken = {*PACKAGED_MEASURES, *BUDGET_KEYS, *agent.outline(task).schedule}
     if seeds == 1:
         return [as_numbers(returned, "measures()", taken)]
     arrays = _arrays(returned, "measures()", taken)

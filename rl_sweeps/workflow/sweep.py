@@ -18,7 +18,7 @@ from rl_sweeps.report.results import Results
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Plan
 from rl_sweeps.workflow import rounds
-from rl_sweeps.workflow.delivery import Delivery
+from rl_sweeps.workflow.delivery import delivery
 from rl_sweeps.workflow.following import follow
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
@@ -109,7 +109,7 @@ def resume(
     config_dir: Path | None = None,
 ) -> Outcome:
     """Compute what the folder's series lack, each as its own command would, but for `overrides`."""
-    delivery = Delivery.parse(overrides, config_dir) if overrides else None
+    deliver = delivery(overrides, config_dir) if overrides else None
     store = Store(folder)
     project = Project.open(store, last)
     missing = project.runs - project.inventory.done(project.runs)
@@ -131,8 +131,8 @@ def resume(
             due[name] = plan
     if not (due or refusals):  # Its report may still be missing.
         due = dict(list(project.plans.items())[-1:])
-    if delivery:
-        due = {name: delivery.applied_to(plan) for name, plan in due.items()}
+    if deliver:
+        due = {name: deliver(plan) for name, plan in due.items()}
     outcomes = [_launch(store, plan, observer, name) for name, plan in due.items()]
     if refusals:
         raise InputError("\n".join(refusals))
