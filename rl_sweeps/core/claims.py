@@ -64,20 +64,36 @@ class Claims(Record):
         if self.has_packaged_measures:
             known |= PACKAGED_MEASURES.keys()
         own = tuple(Measure(name) for name in names if name not in known)
-        return self.but(measures=self.measures + own) if own else self
+        measures = self.measures + own
+        if measures and not measures[0].judged:  # The first is the main one, which `best` goes by.
+            measures = tuple(sorted(measures, key=lambda measure: not measure.judged))
+        return self if measures == self.measures else self.but(measures=measures)
 
     def bound(self, x: str, y: str) -> Bound | None:
         return next((bound for bound in self.bounds if (bound.x, bound.y) == (x, y)), None)
 
 
+class Placement(Position):
+    """Where a folder has several commands, it also says what its own command made of the cell."""
+
+    command: str = ""
+    seed_ranges: tuple[tuple[int, int], ...] = ()
+    lines: tuple[str, ...] = ()
+    """The keys of those that it is on."""
+
+
 class Carried(Claims):
     """What a table of runs holds under `CLAIMS`, so that it can be judged as its sweep was."""
 
-    positions: tuple[Position, ...] = ()
+    positions: tuple[Placement, ...] = ()
     """Their labels are the table's own columns."""
 
 
-def carried_text(claims: Claims, positions: Sequence[Position]) -> str:
+def placed(at: Position, **more: Any) -> Placement:
+    return Placement.model_construct(**vars(at), **more)
+
+
+def carried_text(claims: Claims, positions: Sequence[Placement]) -> str:
     carried = Carried.model_construct(**vars(claims), positions=tuple(positions))
     unused: Any = {"schedule": True, "facts": True, "positions": {"__all__": {"labels"}}}
     return carried.model_dump_json(exclude=unused, exclude_defaults=True)

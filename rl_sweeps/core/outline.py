@@ -12,7 +12,10 @@ class Outline:
     """An account of a run. None of it changes a run's numbers or its identity."""
 
     measures: Sequence[str | Measure] = ()
-    """Those that get a slope, the main one first. A name stands for its usual declaration."""
+    """Those that get a slope, the main one first. A name stands for its usual declaration.
+
+    An agent that names no packaged measure gets the usual ones too.
+    """
     schedule: dict[str, float] = field(default_factory=dict)
     """Values such as epsilon and width, which become columns of runs.csv."""
     bounds: tuple[Bound, ...] = ()

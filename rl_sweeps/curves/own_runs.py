@@ -4,13 +4,14 @@ Its columns say what was run, and its claims say the rest, so it gets the findin
 In a table without claims, the columns have to do.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rl_sweeps.core.claims import Carried
+from rl_sweeps.core.claims import Carried, Placement
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.keys import BUDGET_KEYS, EPISODES, SAMPLES
 from rl_sweeps.core.measures import FORCED_REGRET, PACKAGED_MEASURES
@@ -54,7 +55,7 @@ def _guessed(cell: CellRows, earlier: Carried) -> Carried:
         rounding=dict.fromkeys(known, _ROUNDING),
         stuck_regret=known.get("stuck_regret", 0.0),
         forced_share=known.get("epsilon", 0.0) if known.get(FORCED_REGRET.name) else 0.0,
-        positions=(Position(budget_key=key),),
+        positions=(Placement(budget_key=key),),
     )
 
 
@@ -119,6 +120,12 @@ def _have_positions(cells: Sequence[CellRows]) -> bool:
     return all(cell.carried and cell.carried[-1].positions for cell in cells)
 
 
+def _is_one_folders(cells: Sequence[CellRows]) -> bool:
+    """Rows from elsewhere name no command, and are meant to be pooled with the rest."""
+    places = (at for cell in cells for carried in cell.carried for at in carried.positions)
+    return _have_positions(cells) and all(at.command for at in places)
+
+
 def _has_lost_claims(cells: Sequence[CellRows]) -> bool:
     return any(cell.carried for cell in cells) and not all(cell.carried for cell in cells)
 
@@ -137,6 +144,22 @@ def _blocks_of_subject(
             earlier = Carried(notes=(_LOST,)) if is_lost else [Carried(), *cell.carried][-1]
             carried = _guessed(cell, earlier)
         yield from _blocks(cell, carried, keys, query)
+
+
+def _lines_by_command(
+    cells: Sequence[CellRows], keys: Sequence[str], query: Query
+) -> list[Line[Block]]:
+    """A folder's commands keep their own lines and seeds, though they may share cells."""
+    blocks = defaultdict(list)
+    for cell in cells:
+        places = [at for carried in cell.carried for at in carried.positions]
+        for at in places:
+            along = [key for key in at.lines if query.x in (key, at.axes[key])]
+            if along and len((own := cell.of_command(at, places)).seeds):
+                (block,) = _blocks(own, cell.carried[-1].but(positions=(at,)), keys, query)
+                for key in along if _is_in_range(block, query) else ():
+                    blocks[at.command, key].append(block)
+    return [line for (_, key), own in blocks.items() for line in _lines(own, [key], 0)]
 
 
 def _moving_with(x: str, rows: Sequence[Labels], given: Collection[str]) -> list[str]:
@@ -250,7 +273,9 @@ def lines_of_runs(
             blocks = list(_blocks_of_subject(own, keys, query))
             scales |= {scale for block in blocks for scale in block.position.axes.values()}
             blocks = [block for block in blocks if _is_in_range(block, query)]
-            found = _lines_of_subject(blocks, query, not _have_positions(own)) if blocks else []
+            found = _lines_by_command(own, keys, query) if _is_one_folders(own) else []
+            if blocks and not found:
+                found = _lines_of_subject(blocks, query, not _have_positions(own))
         except InputError as error:
             lost = f" ({_LOST})" if _has_lost_claims(own) else ""
             raise InputError(f"{name}{lost}: {error}") from None

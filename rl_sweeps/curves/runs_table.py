@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from rl_sweeps.core.arrays import Floats, Ints
-from rl_sweeps.core.claims import CLAIMS, Carried, Standing
+from rl_sweeps.core.claims import CLAIMS, Carried, Placement, Standing
 from rl_sweeps.core.keys import BUDGET_KEYS, TRIAL, is_setting
 from rl_sweeps.core.measures import PACKAGED_MEASURES
 from rl_sweeps.core.records import SUBJECTS, Label, Labels
@@ -37,6 +37,22 @@ class CellRows:
     standing: Standing
     carried: list[Carried]
     """Its distinct claims."""
+
+    def of_command(self, own: Placement, every: Sequence[Placement]) -> Self:
+        """Without the seeds that only other commands gave it."""
+
+        def within(places: Sequence[Placement]) -> Any:
+            ranges = np.array([ends for at in places for ends in at.seed_ranges]).reshape(-1, 2, 1)
+            return ((ranges[:, 0] <= self.seeds) & (self.seeds < ranges[:, 1])).any(axis=0)
+
+        kept = within([own]) | ~within(every)
+        return replace(
+            self,
+            units=self.units[kept],
+            seeds=self.seeds[kept],
+            is_done=self.is_done[kept],
+            values={name: values[kept] for name, values in self.values.items()},
+        )
 
 
 def is_own(sheet: Sheet) -> bool:
@@ -75,13 +91,17 @@ def _as_written(value: Label, separator: str) -> Label:
 
 
 def _coded(sheet: Sheet, column: str | None) -> tuple[Ints, list[Label]]:
-    """Each row's place among the column's values, and those values. DQN and dqn are one."""
+    """Each row's place among the column's values, and those values.
+
+    DQN and dqn are one, unless a sweep has vouched for the table, and may have run both.
+    """
     if column is None:
         return np.zeros(len(sheet.cells), np.int32), [None]
     codes, values = sheet.labels(column)
     values = [_as_written(value, sheet.separator) for value in values]
-    first = {spelling(value): index for index, value in reversed(list(enumerate(values)))}
-    return np.array([first[spelling(value)] for value in values], np.int32)[codes], values
+    spelt = [v if sheet.find(CLAIMS) else spelling(v) for v in values]
+    first = {value: index for index, value in reversed(list(enumerate(spelt)))}
+    return np.array([first[value] for value in spelt], np.int32)[codes], values
 
 
 def _key_columns(sheet: Sheet, query: Query, unit: str) -> list[str]:

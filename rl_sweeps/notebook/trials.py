@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rl_sweeps.agents.online.parts.exploration import Exploration
-from rl_sweeps.core.claims import CLAIMS, carried_text
+from rl_sweeps.core.claims import CLAIMS, carried_text, placed
 from rl_sweeps.core.errors import InputError, unknown
 from rl_sweeps.core.keys import AGENT_GROUPS, EPISODES, SAMPLES, TARGET, TRIAL
 from rl_sweeps.core.position import Position
@@ -97,7 +97,9 @@ def run_rows(
         known = trial.budget() | claims.schedule
         known |= {"stuck_regret": claims.stuck_regret} if claims.stuck_regret else {}
         stored = dict.fromkeys(name for result in results for name in result.measures)
-        text = carried_text(claims.with_stored(stored), [trial.position(claims, Position())])
+        text = carried_text(
+            claims.with_stored(stored), [placed(trial.position(claims, Position()))]
+        )
         first = {key: name_of(value) for key, value in names.items()}
         for seed, result in zip(call.seeds, results, strict=True):
             result.check_finite()

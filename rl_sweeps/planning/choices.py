@@ -61,7 +61,8 @@ def _check_x(key: str, cells: Sequence[Cell]) -> None:
     own = [cell for cell in cells if key in cell.position.along]
     values = {cell.recipe.settings[key] for cell in own} - {None}
     if not is_setting(key):
-        problem = "it takes a swept key, such as env.gap or architecture.width"
+        like = [name for cell in cells for name in cell.position.labels if name.endswith(f".{key}")]
+        problem = f"it takes a swept key, such as {[*like, 'env.gap or trial.n'][0]}"
     elif any(key in cell.position.over for cell in own):
         problem = "worst or best chooses among its values. Sweep it without those"
     elif ties := [cell.position.ties[key] for cell in own if key in cell.position.ties]:
@@ -84,5 +85,5 @@ def check_named_keys(roots: Sequence[Root], cells: Sequence[Cell]) -> None:
                 f"{how}={key} needs values to choose from: sweep it, as in {key}=1,2,4"
             )
     for key in dict.fromkeys(key for root in roots for key in listed(root.x)):
-        if key not in BUDGET_KEYS:
+        if key not in BUDGET_KEYS or not any(key in cell.recipe.spec for cell in cells):
             _check_x(key, cells)

@@ -1,5 +1,6 @@
 """The rows of runs.csv, a cell at a time, since there can be a million."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rl_sweeps.core.arrays import Floats
-from rl_sweeps.core.claims import Standing, carried_text
+from rl_sweeps.core.claims import Standing, carried_text, placed
 from rl_sweeps.core.keys import EPISODES, SAMPLES
 from rl_sweeps.core.records import SUBJECTS
 from rl_sweeps.report.results import Results
@@ -88,9 +89,22 @@ class RunsTable:
 
     def claims(self) -> Iterator[str]:
         """For each block, with every position that the folder shows it at."""
-        positions = {
-            key: [cell.position for cell in group]
-            for key, group in self._results.project.alike.items()
-        }
+        project, positions = self._results.project, defaultdict(list)
+        for command, plan in project.plans.items():
+            keys = defaultdict[object, dict[str, None]](dict)
+            for line in project.lines[command] if len(project.plans) > 1 else ():
+                for cell in line.items:
+                    keys[cell.key] |= {} if line.is_single else {line.key: None}
+            for cell in plan.cells:
+                more: dict[str, Any] = {}
+                if keys:
+                    more = {
+                        "command": command,
+                        "seed_ranges": cell.seed_ranges,
+                        "lines": (*keys[cell.key],),
+                    }
+                positions[cell.id, *cell.position.labels.values()].append(
+                    placed(cell.position, **more)
+                )
         for block in self.blocks:
             yield carried_text(block.claims, positions[block.id, *block.position.labels.values()])

@@ -8,8 +8,8 @@ from rl_sweeps.stats.slopes import Estimate
 
 MISSING = "-"
 NO_AXIS = (
-    "A slope needs three values or more along an axis: sweep T or samples, or name a swept number "
-    "with x=KEY."
+    "A slope needs three values or more along an axis: T, samples, a setting that a claim names, "
+    "or a swept number that x=KEY names."
 )
 
 

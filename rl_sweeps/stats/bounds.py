@@ -52,6 +52,8 @@ def _claimed(line: Line[Block], y: str) -> Bound | None:
         name: [point[0].position.coordinates.get(name, value) for point in plain.points]
         for name, value in first.coordinates.items()
         if not (first.is_rung and name == first.budget_key)
+        # A setting that only another measure's claim names is no scale for this one.
+        and (name == x or not is_setting(name) or bound_of(line.items, name, y))
     }
     moving = [name for name, path in paths.items() if name != x and len(set(path)) > 1]
     own = bound_of(line.items, x, y)

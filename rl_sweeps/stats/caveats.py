@@ -138,6 +138,9 @@ def remarks(line: Line[Block], finding: Finding, readings: Sequence[Reading]) ->
     yield from _standing(line, finding.measure)
     yield from _said(line, readings, lambda block: block.claims.notes)
     yield from _mostly_forced(finding)
+    claims, tuned = line.items[0].claims, line.first.chosen("best")
+    if tuned and not (claims.has_packaged_measures or finding.measure == claims.measures[0]):
+        yield f"the best {' and '.join(tuned)} is that of the least {claims.measures[0].title}"
     if not finding.flaws:
         yield from _blind_spot(line, finding)
     goal = line.first.seed_goal

@@ -66,6 +66,7 @@ class BaseTrial(ABC):
     subject: ClassVar[type[Component]]
     """A component of this class, in `group`, calls for this kind of trial."""
     budget_key: ClassVar[str] = ""
+    usual_measures: ClassVar[tuple[str, ...]] = ()
     ignored_env_keys: ClassVar[frozenset[str]] = frozenset()
     batches_seeds: ClassVar[bool] = False
     """Whether seeds gain from running together."""
@@ -183,6 +184,11 @@ class BaseTrial(ABC):
     def has_own_measures(self) -> bool:
         return self.parts()[self.group].has_own_measures
 
+    def measures_in(self, own: Outline) -> Sequence[str | Measure]:
+        """An outline that names no packaged measure adds to the usual ones."""
+        names = {m if isinstance(m, str) else m.name for m in own.measures}
+        return (*(() if names & PACKAGED_MEASURES.keys() else self.usual_measures), *own.measures)
+
     def cost(self, outline: Outline) -> Cost:
         return Cost.model_validate(vars(outline) | {"stored_bytes": self.stored_bytes})
 
@@ -197,8 +203,13 @@ class BaseTrial(ABC):
                 # An agent's claim may be about a key that only some envs have.
                 is_key = bound.x in self.settings or top_key(bound.x) in ("env", "architecture")
                 if scales is not None and (bound.x in scales or (is_setting(bound.x) and is_key)):
-                    name = bound.x.removeprefix("env.")
-                    yield replace(bound, x=name) if axes.get(bound.x) == name else bound
+                    scale = axes.get(bound.x, bound.x)
+                    if scale not in (bound.x, bound.x.removeprefix("env.")):
+                        raise InputError(
+                            f"the {self.group} claims {bound!r}, but along {bound.x} a slope is "
+                            f"taken in '{scale}'. {self._valid_claims(valid)}"
+                        )
+                    yield replace(bound, x=scale)
                     continue
             raise InputError(f"the {self.group} claims {bound!r}. {self._valid_claims(valid)}")
 

@@ -64,6 +64,7 @@ class OnlineTrial(BaseTrial):
     numbers_version = 1
     subject = EpisodicAgent
     budget_key = EPISODES
+    usual_measures = (REGRET.name,)
     ignored_env_keys = frozenset({"gamma"})
     batches_seeds = True
     stored_bytes = 800
@@ -178,7 +179,7 @@ class OnlineTrial(BaseTrial):
             schedule={
                 k: v for k, v in own.schedule.items() if k != "path_norm" or not self.env.is_random
             },
-            measures=(*own.measures, *solving),
+            measures=(*self.measures_in(own), *solving),
             bounds=(*self.agent.claims(self.task.facts), *own.bounds),
             bytes_per_seed=own.bytes_per_seed + memory + (tables if own_tables else 0),
             shared_bytes=0 if own_tables else tables,

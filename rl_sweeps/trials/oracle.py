@@ -14,7 +14,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from rl_sweeps.agents.oracle.interface import BudgetTooSmall, OracleAgent, OracleTask
+from rl_sweeps.agents.oracle.interface import (
+    ORACLE_MEASURES,
+    BudgetTooSmall,
+    OracleAgent,
+    OracleTask,
+)
 from rl_sweeps.agents.oracle.oracle import Oracle, Sampler
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.checkpoint import Checkpoint
@@ -90,6 +95,7 @@ class OracleTrial(BaseTrial):
     numbers_version = 1
     subject = OracleAgent
     budget_key = SAMPLES
+    usual_measures = ORACLE_MEASURES
     ignored_env_keys = frozenset({"H"})
     stored_bytes = 100
 
@@ -180,6 +186,7 @@ class OracleTrial(BaseTrial):
         scoring_seconds *= _SOLVING_TO_SCORING if self.env.is_random else 1
         return replace(
             own,
+            measures=self.measures_in(own),
             bounds=(*self.agent.claims(facts), *own.bounds),
             shared_bytes=self.env.for_seed(0).memory(),
             seconds_per_seed=own.seconds_per_seed + scoring_seconds,
@@ -248,7 +255,7 @@ class OracleTrial(BaseTrial):
         watch()
         measures = dict(zip(_LOSSES, (solved.error(q), *solved.policy_losses(q)), strict=True))
         measures[SAMPLES_USED.name] = oracle.used
-        measures |= agents_measures(agent, task, 1, q=q)[0]
+        measures |= agents_measures(self.agent, agent, task, 1, q=q)[0]
         seen = samples > 0
         curve = {"samples": samples[seen].tolist(), ERROR.name: errors[seen].tolist()}
         return Result(measures, curve), q

@@ -92,13 +92,12 @@ class OwnTrial(BaseTrial):
         bounds = [*self.own.claims(), *own.bounds]
         if strays := [bound for bound in bounds if not isinstance(bound, Bound)]:
             raise InputError(f"the trial claims {strays[0]!r}, which is no api.Bound")
-        declared = (m if isinstance(m, Measure) else Measure(m) for m in own.measures)
-        measures = [replace(m, linear_in=m.linear_in and self._key(m.linear_in)) for m in declared]
-        names = dict.fromkeys(bound.y for bound in bounds)
-        measures += (Measure(y) for y in names if y not in [one.name for one in measures])
+        measures = {bound.y: Measure(bound.y) for bound in bounds}  # The main one is claimed.
+        for one in (m if isinstance(m, Measure) else Measure(m) for m in own.measures):
+            measures[one.name] = replace(one, linear_in=one.linear_in and self._key(one.linear_in))
         return replace(
             own,
-            measures=measures,
+            measures=list(measures.values()),
             bounds=tuple(replace(bound, x=self._key(bound.x)) for bound in bounds),
         )
 

@@ -57,14 +57,16 @@ def as_numbers(returned: Any, who: str, taken: Collection[str] = ()) -> dict[str
     return {name: float(values[0]) for name, values in arrays.items()}
 
 
-def agents_measures(agent: Any, task: Any, seeds: int, **offers: Any) -> list[dict[str, float]]:
-    """One mapping for each seed of a batch. They are empty if the agent has no `measures`."""
+def agents_measures(
+    agent: Any, player: Any, task: Any, seeds: int, **offers: Any
+) -> list[dict[str, float]]:
+    """One mapping for each seed of a batch, from the copy of `agent` that has played."""
     if not agent.has_own_measures:
         return [{} for _ in range(seeds)]
     offers["task"] = task
-    if stray := list(_parameters(type(agent).measures))[1:] - offers.keys():
+    if stray := list(_parameters(type(player).measures))[1:] - offers.keys():
         raise InputError(f"measures() takes '{min(stray)}'. It may take: {', '.join(offers)}")
-    returned = call(agent.measures, **offers)
+    returned = call(player.measures, **offers)
     taken = {*PACKAGED_MEASURES, *BUDGET_KEYS, *agent.outline(task).schedule}
     if seeds == 1:
         return [as_numbers(returned, "measures()", taken)]

@@ -41,7 +41,7 @@ def play(
         player = agent.for_a_run()
 
         def ask(ended: Ints, seen: Experience, q: Floats) -> None:
-            found = agents_measures(player, task, len(seeds), seen=seen, q=q)
+            found = agents_measures(agent, player, task, len(seeds), seen=seen, q=q)
             for index in ended:
                 own[index] = found[index]
 
@@ -54,9 +54,9 @@ def play(
     learner = agent.start(task, streams(seeds, Purpose.AGENT), device)
     regrets, errors = measure_regret(learner, problems, task.facts, seeds, marks, checkpoint)
     if isinstance(learner, SideBySide):
-        own = [agents_measures(one, task, 1)[0] for one in learner.players]
+        own = [agents_measures(agent, one, task, 1)[0] for one in learner.players]
     else:
-        own = agents_measures(agent, task, len(seeds), learner=learner)
+        own = agents_measures(agent, agent, task, len(seeds), learner=learner)
     if errors is not None:
         own = [{TD_ERROR.name: float(e)} | found for e, found in zip(errors, own, strict=True)]
 

@@ -9,6 +9,7 @@ import loky
 import numpy as np
 
 from rl_sweeps.core.cell import Cell
+from rl_sweeps.core.measures import PACKAGED_MEASURES
 from rl_sweeps.core.records import grouped
 from rl_sweeps.core.runs import Runs, RunSet
 from rl_sweeps.planning.config import thread_limits
@@ -76,8 +77,12 @@ def _difference(import_paths: list[str], checks: Sequence[_Check]) -> str | None
                 return f"{check.cell.name} now fails ({type(error).__name__}: {error})"
             for row, seed in enumerate(check.stored.seeds.tolist()):
                 now = results[check.batch.index(seed)].measures
-                for name in check.stored.measures:
+                packaged = PACKAGED_MEASURES if check.cell.claims.has_packaged_measures else ()
+                for name in dict.fromkeys([*check.stored.measures, *now]):
                     then = check.stored.measure(name, check.stored.seeds)[row]
+                    is_new = math.isnan(then) and not math.isnan(now.get(name, math.nan))
+                    if is_new and name not in packaged:
+                        return f"they lack the measure {name}, which runs now have"
                     if not math.isnan(then) and not math.isclose(
                         then,
                         now.get(name, math.nan),

@@ -125,6 +125,14 @@ def test_a_folder_of_many_commands_with_stale_runs_and_shared_cells(here):
     assert sum("stale" in one.record()["note"] for one in assert_one_judge(here)) == 6
 
 
+@pytest.mark.parametrize("second", [320, 80])
+def test_each_command_of_a_folder_keeps_its_own_points_and_seeds(here, second):
+    here.sweep("agent=eps_greedy env=river_swim env.H=8 T=20,40,80 seeds.count=6")
+    here.sweep(f"agent=eps_greedy env=river_swim env.H=4,8,16 T={second} seeds.count=4")
+    found = {(one.x, len(one.seeds), len(one.points.x)) for one in assert_one_judge(here)}
+    assert found == {("T", 6, 3), ("H", 4, 3)}
+
+
 def test_runs_that_are_stored_nowhere_get_the_sweeps_findings(here):
     here.sweep("agent=eps_greedy env=lock env.gap=0.25 T=500,2000,8000 seeds.count=128")
     env = api.make("env", "lock", gap=0.25)

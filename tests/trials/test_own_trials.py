@@ -61,6 +61,59 @@ def test_a_trial_gets_worst_and_best_and_more_seeds(here):
     assert "widen with trial.level=1.333,2,3,4 best=trial.level" in row["note"]
 
 
+@pytest.mark.parametrize("is_claimed", [True, False])
+def test_best_goes_by_the_measure_that_is_judged_and_says_so(here, is_claimed):
+    if not is_claimed:
+        here.edit('[*super().claims(), api.Bound("level", "norm", -1)]', "[]", "experiments.py")
+    tuned = "trial.power=0.2,0.5,0.3 best=trial.power"
+    here.sweep(f"trial=experiments.Declared trial.n=10,100,1000 {tuned}")
+    assert brief(rows(here)[0])[1] == -0.5
+    assert here.user.table("slopes")[0]["y"] == "loss"
+
+
+def test_a_key_that_another_measure_claims_leaves_this_ones_bound_alone(here):
+    here.sweep("trial=experiments.Declared trial.n=10,100,1000 trial.level=${trial.n}")
+    assert brief(rows(here)[0]) == ("trial.n", -0.5, "matches")
+
+
+def test_settings_that_differ_in_letter_case_stay_apart(here):
+    here.sweep("trial=experiments.Declared trial.n=10,100,1000 trial.kind=a,A")
+    found = api.fit(api.load("out"), "trial.n", "loss")
+    assert [one.slope.value for one in found] == pytest.approx([-0.5, -1])
+
+
+def test_runs_that_lack_a_new_measure_are_not_accepted(here):
+    here.sweep(POWER)
+    here.edit('"error": self.n}', '"error": self.n, "extra": 1}', "experiments.py")
+    assert "they lack the measure extra" in here.run("accept out", status=1)
+
+
+@pytest.mark.parametrize("measures", ["", "['steps']"])
+def test_an_agents_outline_adds_to_the_usual_measures(here, measures):
+    outline = f"    def outline(self, task):\n        return api.Outline({measures})\n\n"
+    here.edit("    def observe(", f"{outline}    def observe(", "experiments.py")
+    here.sweep("agent=experiments.Counted env=chain T=2,4,8")
+    assert [row["y"] for row in here.user.table("slopes")] == ["regret", "steps"]
+
+
+def test_a_claim_cannot_displace_a_keys_usual_scale(here):
+    here.write("claiming.py", CLAIMING)
+    output = here.sweep("agent=claiming.Q env=garnet env.states=4,8,16 accuracy=0.1", status=2)
+    assert "along env.states a slope is taken in 'size'" in output
+
+
+CLAIMING = """
+from rl_sweeps import api
+
+class Q(api.OracleAgent):
+    def claims(self, facts):
+        return [api.Bound("env.states", "error", 0.5)]
+
+    def learn(self, task, oracle, q, rng):
+        pass
+"""
+
+
 def test_without_claims_it_is_fitted_along_each_swept_number_or_along_x(here):
     here.sweep(line := "trial=experiments.Unclaimed trial.n=10,100,1000 trial.level=1,2,4")
     assert {row["x"] for row in rows(here)} == {"trial.n", "trial.level"}
@@ -112,7 +165,8 @@ def test_a_trial_gets_a_gpu_if_it_or_the_command_asks(here, line, device):
         ("trial=experiments.Counted", "must be a subclass of Trial"),
         ("agent=experiments.Power", "run it with trial="),
         ("agent=uniform env=gymnasium env.id=CartPole-v1", "api.Trial"),
-        (f"{POWER} x=n", "it takes a swept key"),
+        (f"{POWER} x=n", "it takes a swept key, such as trial.n"),
+        (f"{POWER} x=T", "it takes a swept key"),
         (f"{POWER} x=trial.level", "needs 3 values"),
         (f"{POWER} x=trial.n worst=trial.n", "worst or best chooses"),
         (f"{POWER} trial.level=-1,1,2 x=trial.level", "-1 is no positive number"),
@@ -179,9 +233,9 @@ def test_a_measure_declares_its_words_tolerance_and_ceiling(here):
         error = api.Measure("error", "total cost", linear_in="n", meaning="What was paid.")
         return api.Outline([api.Measure("loss", tolerance=0.3), error], seconds_per_seed=1e-3)
 
-class Placed"""
+class Declared"""
     here.sweep(line := f"{POWER} trial.power=0.25")
-    here.edit("\nclass Placed", declared, "experiments.py")
+    here.edit("\nclass Declared", declared, "experiments.py")
     assert "24 done, 0 to compute" in here.sweep(line)
     assert [row["verdict"] for row in here.user.table("slopes")] == ["matches", "linear"]
     assert "<dt>total cost</dt><dd>What was paid." in (here.user.out / "report.html").read_text()

@@ -25,6 +25,22 @@ class Power(Unclaimed):
         return [api.Bound("n", "loss", -0.5)]
 
 
+class Declared(Power):
+    """Its norm is least where its loss is largest. `kind` A has twice the power."""
+
+    kind: str = "a"
+
+    def claims(self):
+        return [*super().claims(), api.Bound("level", "norm", -1)]
+
+    def outline(self):
+        return api.Outline([api.Measure("norm", judged=False)])
+
+    def run(self, rng):
+        loss = self.n ** -(self.power * (1 + (self.kind == "A")))
+        return {"norm": self.power, "loss": loss}
+
+
 class Placed(Power):
     def run(self, rng, device):
         return super().run(rng) | {"on_gpu": device == "cuda"}
