@@ -167,4 +167,4 @@ def test_a_trial_that_asks_for_a_gpu_gets_one(user, cluster):
         {"0"},
         {"1"},
     ]
-    assert any("gpu" in resources for resources in cluster.jobs("b"))
+    assert any("gpu" in resources for (resources,) in cluster.jobs("b"))

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -75,8 +76,10 @@ class User:
             return list(csv.DictReader(file))
 
     def numbers(self, folder="out"):
-        """All of runs.csv but the timings."""
-        return [row | {"seconds": None} for row in self.table("runs", folder)]
+        """All of runs.csv but the timings, and how its cells were split over commands."""
+        own = re.compile(r',"command":"[^"]*","seed_ranges":\[\[.*?\]\](,"lines":\[.*?\])?')
+        rows = self.table("runs", folder)
+        return [row | {"seconds": None, "claims": own.sub("", row["claims"])} for row in rows]
 
     def unbroken(self, line):
         self.sweep(line, "out=unbroken")
