@@ -57,6 +57,8 @@ def _warnings(preview: "Preview") -> list[str]:
             f"If the edit was harmless, this keeps them: rl-sweeps accept {preview.store.quoted}"
         )
     waiting = {job.cell_id for job in preview.jobs}
+    warned = (cell for cell in plan.cells if cell.id in waiting and cell.packing.cost.warning)
+    lines += dict.fromkeys(f"{c.recipe.subject}: {c.packing.cost.warning}" for c in warned)
     slow = [
         cell for cell in plan.cells if cell.id in waiting and _seconds(cell) > _LONG_RUN_SECONDS
     ]

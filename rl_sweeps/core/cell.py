@@ -45,6 +45,8 @@ class Cost(Record):
     """False if the seconds only stand in, to pack jobs by."""
     stored_bytes: int = 0
     """What a run takes on disk."""
+    warning: str = ""
+    """Why it costs more than a reader would expect."""
 
 
 class Packing(Record):

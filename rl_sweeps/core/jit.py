@@ -63,6 +63,11 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(error_model="numpy")(function))
 
 
+def borrowing(function: Function) -> Function:
+    """A helper that makes no array, so it is spared the counting of references to its many."""
+    return cast(Function, numba.njit(error_model="numpy", _nrt=False)(function))
+
+
 def summing(function: Function) -> Function:
     """A helper whose sums may run in any order, so its rounding depends on the processor."""
     return cast(Function, numba.njit(error_model="numpy", fastmath={"reassoc"})(function))

@@ -8,7 +8,7 @@ from rl_sweeps.core.settings import Count, Integer, Positive, Real, Seed, Settin
 from rl_sweeps.trials.ladder import Samples
 
 FEWEST_TO_STOP = 32
-EpisodeCount = Annotated[Integer, Field(ge=1, le=10**9)]
+EpisodeCount = Annotated[Integer, Field(ge=1, le=10**15)]
 Device = Literal["auto", "cpu", "cuda"]
 
 

@@ -11,7 +11,7 @@ from rl_sweeps.trials.base import BaseTrial
 GB = 2**30
 # Past 8 seeds a batch gains little on a CPU, and smaller jobs spread better over its cores.
 CPU_SEEDS_PER_JOB, GPU_SEEDS_PER_JOB = 8, 256
-LIGHT_SEEDS_PER_BATCH, LIGHT_JOB_SECONDS = 64, 10
+LIGHT_SEEDS_PER_JOB, LIGHT_JOB_SECONDS = 64, 10
 # Each job leaves a file, so a large sweep gets larger jobs.
 _ENOUGH_JOBS, _ENOUGH_JOBS_PER_CELL = 2000, 16
 
@@ -44,12 +44,12 @@ def packing(trial: BaseTrial, outline: Outline, seeds: Seeds, root: Root, room: 
     else:
         timely = int(LIGHT_JOB_SECONDS / cost.seconds_per_seed)
         job = min(
-            max(LIGHT_SEEDS_PER_BATCH, room.runs // _ENOUGH_JOBS),
+            max(LIGHT_SEEDS_PER_JOB, trial.seeds_at_once, room.runs // _ENOUGH_JOBS),
             max(timely, seeds.first_count // _ENOUGH_JOBS_PER_CELL),
         )
-        batch = min(fitting, LIGHT_SEEDS_PER_BATCH)
+        batch = min(fitting, trial.seeds_at_once)
     job = min(seeds.first_count, seeds.per_job or max(1, job))
-    batch = min(job, seeds.per_job or max(1, batch)) if trial.batches_seeds else 1
+    batch = min(job, seeds.per_job or max(1, batch)) if trial.seeds_at_once > 1 else 1
     if batch > fitting:
         sizes = {k: v for k, v in outline.schedule.items() if k in ("width", "depth")}
         what = " ".join(f"{k}={v:.0f}" for k, v in (trial.budget() | sizes).items())

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from rl_sweeps.core.arrays import Floats, Ints
-from rl_sweeps.core.jit import compiled, inlined
+from rl_sweeps.core.jit import compiled, helper, inlined
 from rl_sweeps.rng.sampling import Words, load, next_uniform, save
 
 _LEAST_MEAN_FOR_BTRS = 10
@@ -100,6 +100,12 @@ def _binomial(n: int, own: float, others: float, words: Words) -> tuple[int, Wor
     else:
         k, words = _by_rejection(n, p, words)
     return k if own <= others else n - k, words
+
+
+@helper
+def binomial(n: int, own: float, others: float, words: Words) -> tuple[int, Words]:
+    """For kernels that draw in several places, and would each inline all of this."""
+    return _binomial(n, own, others, words)
 
 
 @compiled

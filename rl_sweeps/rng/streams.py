@@ -13,6 +13,7 @@ class Purpose(IntEnum):
     TRANSITIONS = 1
     ACTIONS = 2
     AGENT = 3
+    TAPES = 4
 
 
 def stream(seed: int, purpose: Purpose) -> np.random.Generator:

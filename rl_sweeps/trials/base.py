@@ -68,8 +68,6 @@ class BaseTrial(ABC):
     budget_key: ClassVar[str] = ""
     usual_measures: ClassVar[tuple[str, ...]] = ()
     ignored_env_keys: ClassVar[frozenset[str]] = frozenset()
-    batches_seeds: ClassVar[bool] = False
-    """Whether seeds gain from running together."""
     stored_bytes: ClassVar[int] = 30
     """Roughly what a run takes in a shard."""
 
@@ -139,6 +137,15 @@ class BaseTrial(ABC):
     def learned(self, seed: int, device: str) -> Values:
         """The Q that this seed's run ends with."""
         raise InputError("only an agent on an env learns a Q that can be set beside Q*")
+
+    def engine_versions(self) -> dict[str, int]:
+        """Of ways to play that only some of its runs take. They count as `numbers_version` does."""
+        return {}
+
+    @property
+    def seeds_at_once(self) -> int:
+        """The most that gain from running together."""
+        return 1
 
     @property
     def may_cover_shorter(self) -> bool:

@@ -12,6 +12,7 @@ from rl_sweeps.agents.online.architecture import Architecture, Theory
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineTask
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.core.arrays import Ints
+from rl_sweeps.core.cell import Cost
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.facts import EpisodicFacts
@@ -32,16 +33,18 @@ from rl_sweeps.envs.finite.base import EpisodicFiniteEnv
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.interface import EpisodicEnv
 from rl_sweeps.theory.regret import episodes_stuck
-from rl_sweeps.trials import table_play
 from rl_sweeps.trials.base import ROUNDING, BaseTrial, Brief, Mismatch, Parts, check_alike
 from rl_sweeps.trials.curves import marks_for, results_at
 from rl_sweeps.trials.own_measures import NotBySeed
 from rl_sweeps.trials.playing import Played, play
 from rl_sweeps.trials.regret import scoring_bytes
 from rl_sweeps.trials.result import Result
+from rl_sweeps.trials.tables import play as tables
 from rl_sweeps.trials.values import Values, states_to_show
 
 SMALL_T = 40
+_MOST_PLAIN_EPISODES = 10**9
+_MOST_STEPS = 10**18  # Visits are counted in 64 bits.
 _SECONDS_PER_STEP, _SECONDS_PER_RUN = 2e-6, 2e-4
 _SECONDS_TO_SOLVE = 0.02
 _SCALES = (EPISODES, "H", "states", "actions", "d")
@@ -66,7 +69,6 @@ class OnlineTrial(BaseTrial):
     budget_key = EPISODES
     usual_measures = (REGRET.name,)
     ignored_env_keys = frozenset({"gamma"})
-    batches_seeds = True
     stored_bytes = 800
 
     agent: EpisodicAgent
@@ -82,6 +84,13 @@ class OnlineTrial(BaseTrial):
             raise Mismatch("the agent plays episodes, and the env is for oracles only")
         if brief.T is None:
             raise InputError("an online agent needs a number of episodes, T")
+        if brief.T > _MOST_PLAIN_EPISODES and not isinstance(agent, TableAgent):
+            raise InputError(
+                f"T={brief.T} is not valid: only a table agent can play more than "
+                f"{_MOST_PLAIN_EPISODES:,} episodes"
+            )
+        if brief.T * env.H > _MOST_STEPS:
+            raise InputError(f"T={brief.T} is not valid: T times H must be under {_MOST_STEPS:.0e}")
         trials = [cls(agent, env, brief.T, shape)]
         if brief.member and (grid := env.hard_grid(brief.T)):
             keys = list(dict.fromkeys(f"env.{key}" for member in grid for key in member))
@@ -130,7 +139,21 @@ class OnlineTrial(BaseTrial):
 
     @property
     def may_cover_shorter(self) -> bool:
-        return self.agent.may_ignore_T and not (self.uses_network or self.has_own_measures)
+        return self.agent.may_ignore_T and not (
+            self.uses_network or self.has_own_measures or self.jumps
+        )
+
+    @property
+    def jumps(self) -> bool:
+        return isinstance(self.agent, TableAgent) and tables.is_long(self.T, self.env.H)
+
+    @property
+    def seeds_at_once(self) -> int:
+        """With jumps, most of a small batch's time would go to calling NumPy."""
+        return 512 if self.jumps else 64
+
+    def engine_versions(self) -> dict[str, int]:
+        return {"play in jumps": tables.JUMPS_VERSION} if self.jumps else {}
 
     def parts(self) -> dict[str, Component]:
         network = {"architecture": self.architecture} if self.agent.uses_architecture else {}
@@ -162,14 +185,14 @@ class OnlineTrial(BaseTrial):
         """Bytes and seconds for one seed."""
         steps = self.T * self.env.H
         if isinstance(self.agent, TableAgent):
-            memory = table_play.bytes_per_seed(self.agent, self.env.H, self._table_shape())
-            return memory, _SECONDS_PER_RUN + table_play.SECONDS_PER_STEP * steps
+            memory, seconds = tables.costs_per_seed(self.agent, self.task, self._table_shape())
+            return memory, _SECONDS_PER_RUN + seconds
         setup = _SECONDS_PER_RUN if self.task.facts.finite else _SECONDS_TO_SOLVE
         return scoring_bytes(self.task.facts, self.T), setup + _SECONDS_PER_STEP * steps
 
     def outline(self) -> Outline:
         own, (memory, seconds) = self.agent.outline(self.task), self._scoring_cost()
-        tables = self.instance.episodic_memory()
+        env_bytes = self.instance.episodic_memory()
         # The packaged continuous envs share their nodes, and are solved one after the other.
         own_tables = self.env.is_random and not isinstance(self.env, MixtureEnv)
         solving = [] if self.env.solved_under() is None else [EPISODES_TO_SOLVE]
@@ -181,15 +204,23 @@ class OnlineTrial(BaseTrial):
             },
             measures=(*self.measures_in(own), *solving),
             bounds=(*self.agent.claims(self.task.facts), *own.bounds),
-            bytes_per_seed=own.bytes_per_seed + memory + (tables if own_tables else 0),
-            shared_bytes=0 if own_tables else tables,
+            bytes_per_seed=own.bytes_per_seed + memory + (env_bytes if own_tables else 0),
+            shared_bytes=0 if own_tables else env_bytes,
             seconds_per_seed=own.seconds_per_seed + seconds,
         )
+
+    def cost(self, outline: Outline) -> Cost:
+        cost = super().cost(outline)
+        if isinstance(self.agent, TableAgent) and tables.plans_too_often(self.agent, self.task):
+            why = "it plans too often to gain much from jumps, so its time grows as a power of T"
+            return cost.but(warning=why)
+        return cost
 
     def for_the_judge(self, outline: Outline) -> dict[str, Any]:
         facts, env, epsilon = self.task.facts, self.instance, outline.schedule.get("epsilon")
         unit = env.reward_range() if isinstance(env, EpisodicFiniteEnv) else 1.0
         per_episode = ROUNDING * unit * facts.H**2
+        summed = 1 if self.jumps else self.T  # Jumps take a gap that is only rounding as 0.
         sums = (measure.name for measure in (REGRET, GREEDY_REGRET, FORCED_REGRET))
         assumed = {
             "alpha": "inf" if facts.alpha == math.inf else facts.alpha,
@@ -201,7 +232,7 @@ class OnlineTrial(BaseTrial):
         }
         known = {
             "facts": {name: value for name, value in assumed.items() if value is not None},
-            "rounding": dict.fromkeys(sums, per_episode * self.T) | {TD_ERROR.name: per_episode},
+            "rounding": dict.fromkeys(sums, per_episode * summed) | {TD_ERROR.name: per_episode},
             "largest_return": unit * facts.H,
         }
         if epsilon is not None and GREEDY_REGRET.name in outline.measures:

@@ -14,7 +14,7 @@ from rl_sweeps.core.places import to_host
 from rl_sweeps.rng.streams import Purpose, streams
 from rl_sweeps.trials.own_measures import agents_measures
 from rl_sweeps.trials.regret import measure_regret
-from rl_sweeps.trials.table_play import play_tables
+from rl_sweeps.trials.tables.play import play_tables
 
 
 class Played(NamedTuple):

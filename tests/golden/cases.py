@@ -38,6 +38,8 @@ CASES = [
     "agent=dnn_vi env=chain T=24 agent.T0=6 agent.min_steps=10 agent.steps_per_root=2",
     "agent=eps_greedy agent.rho=0.8 env=lock env.myopia=2 env.gap=0.1 T=300",
     "agent=eps_greedy env=needle env.gap=0.1 T=300",
+    "agent=eps_greedy env=lock env.myopia=2 env.gap=0.001 T=1e10",
+    "agent=ucbvi env=garnet env.instance=0 env.states=4 env.H=3 T=1e9",
     "agent=psrl env=river_swim T=50",
     "agent=ucbvi env=deep_sea env.size=4 T=300",
     "agent=histogram_vi env=bumps env.cells=4 T=600",

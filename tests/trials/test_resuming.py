@@ -23,6 +23,7 @@ from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.envs.continuous.besov import Besov
 from rl_sweeps.envs.continuous.linear import Linear
 from rl_sweeps.envs.finite.garnet import Garnet
+from rl_sweeps.envs.finite.lock import Lock
 from rl_sweeps.trials.online import OnlineTrial
 from rl_sweeps.trials.oracle import OracleTrial
 
@@ -34,6 +35,8 @@ TRIALS = [
     OnlineTrial(Dqn(target_period=5), Garnet(H=3), 60),
     OnlineTrial(Ucbvi(bonus=0.1), Garnet(), 60),
     OnlineTrial(EpsGreedy(rho=0.8), Garnet(), 60),
+    OnlineTrial(Ucbvi(refit_growth=2), Garnet(states=4, H=3), 10**9),
+    OnlineTrial(EpsGreedy(refit_growth=2), Lock(gap=1e-3), 10**9),
     OnlineTrial(Psrl(), Garnet(states=5), 60),
     OnlineTrial(HistogramVI(), Besov(), 100),
     OnlineTrial(LsviUcb(bonus=0.1), Linear(), 100),
@@ -47,7 +50,7 @@ TRIALS = [
 
 @pytest.mark.parametrize("trial", TRIALS, ids=lambda trial: type(trial.agent).__name__)
 def test_resumes_exactly(trial):
-    seeds, snapshots = [0, 1] if trial.batches_seeds else [0], []
+    seeds, snapshots = [0, 1] if trial.seeds_at_once > 1 else [0], []
     noting = Checkpoint(None, lambda point: snapshots.append(copy.deepcopy(point.snapshot())))
     unbroken = trial.run(seeds, checkpoint=noting)
     assert len(snapshots) > 5

@@ -72,6 +72,13 @@ class EpisodicFiniteEnv(FiniteEnv, EpisodicEnv):
     def known_myopia(self) -> int | None:
         return None
 
+    def tosses_to_resolve(self) -> float | None:
+        """For a family whose members differ in a coin's bias: about 1 / bias^2.
+
+        Long runs then share their luck between members and budgets, at matching numbers of tosses.
+        """
+        return None
+
     @cached_property
     def largest_regret(self) -> float:
         mdp = self.mdp()
@@ -103,7 +110,7 @@ class EpisodicFiniteEnv(FiniteEnv, EpisodicEnv):
         )
 
     def episodic(self) -> FiniteProblem:
-        return FiniteProblem(self.checked_mdp(), self.H)
+        return FiniteProblem(self.checked_mdp(), self.H, self.tosses_to_resolve())
 
 
 class FixedLengthEnv(EpisodicFiniteEnv):

@@ -36,6 +36,9 @@ class Lock(FixedLengthEnv):
     def known_myopia(self) -> int:
         return self.myopia
 
+    def tosses_to_resolve(self) -> float | None:
+        return 1 / max(self.gap**2, 1e-30) if self.gap else None
+
     def hard_grid(self, T: int) -> list[dict[str, Any]]:
         """Down to a gap that T samples, the most that any agent gets, could not detect."""
         gaps = halvings(LARGEST_GAP, 0.5 / math.sqrt(T)) if self.gap is None else []

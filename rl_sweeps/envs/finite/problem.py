@@ -26,7 +26,8 @@ class FiniteProblem(EpisodicProblem):
 
     noise_size = 1
 
-    def __init__(self, mdp: FiniteMDP, H: int) -> None:
+    def __init__(self, mdp: FiniteMDP, H: int, tosses_to_resolve: float | None = None) -> None:
+        self.tosses_to_resolve = tosses_to_resolve
         self.reward_offset = lowest = min(0.0, float(mdp.rewards.min()))
         self.reward_unit = max(1.0, float(mdp.rewards.max())) - lowest
         self.mdp = replace(mdp, rewards=(mdp.rewards - lowest) / self.reward_unit)

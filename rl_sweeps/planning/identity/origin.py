@@ -113,7 +113,8 @@ class Identifier:
         return origin | files
 
     def origin(self, trial: BaseTrial) -> Origin:
-        origin = _version(type(trial))
+        engines = {name: f"{_VERSION}{v}" for name, v in trial.engine_versions().items()}
+        origin = _version(type(trial)) | engines
         for group, part in trial.parts().items():
             found = (item for maker in _makers(part) for item in self.of_class(maker).items())
             for name, value in found:

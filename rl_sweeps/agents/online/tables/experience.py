@@ -7,7 +7,11 @@ import numpy as np
 
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.jit import compiled
+from rl_sweeps.rng.hypergeometric import subset_counts
+from rl_sweeps.rng.sampling import generator_state
 from rl_sweeps.rng.streams import Generators
+
+_MOST_FOR_NUMPY = 10**9
 
 
 @compiled
@@ -78,8 +82,9 @@ class Experience:
         """That many of each seed's visits, drawn without replacement."""
         counts = np.zeros_like(self._moves)
         for seed, (rng, end) in enumerate(zip(rngs, self._starts[:, -1], strict=True)):
-            counts[seed, :end] = rng.multivariate_hypergeometric(
-                self._moves[seed, :end], sizes[seed]
-            )
+            if (own := self._moves[seed, :end]).sum() < _MOST_FOR_NUMPY:
+                counts[seed, :end] = rng.multivariate_hypergeometric(own, sizes[seed])
+            else:
+                counts[seed, :end] = subset_counts(own, int(sizes[seed]), generator_state(rng))
         visits = np.bincount(self._pairs(), counts.ravel(), self._rewards.size).astype(np.int64)
         return replace(self, _visits=visits.reshape(1, *self._rewards.shape), _counts=counts[None])

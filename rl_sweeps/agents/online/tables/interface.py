@@ -57,10 +57,12 @@ class TableAgent(EpisodicAgent):
         return None if facts.finite else "it counts visits, so it needs a finite env"
 
     def plans(self, task: OnlineTask) -> float:
-        """Roughly how often it plans in a run."""
+        """Roughly how often it plans in a run, by visits and by the clock."""
         pairs = task.facts.d * task.facts.actions
         growths = math.log(1 + task.T / pairs) / max(math.log(self.refit_growth), 1e-12)
-        return min(task.T, math.sqrt(pairs) * growths)
+        episodes = np.geomspace(1, task.T, 64)
+        holds = np.maximum(self.longest_hold(episodes[1:].astype(np.int64)), 1)
+        return min(task.T, math.sqrt(pairs) * growths + float((np.diff(episodes) / holds).sum()))
 
     def outline(self, task: OnlineTask) -> Outline:
         entries = task.facts.H * task.facts.d * task.facts.actions

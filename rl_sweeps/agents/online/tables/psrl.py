@@ -7,7 +7,6 @@ A draw is kept by the clock, and not by visits. A policy that tries a rare actio
 dropped sooner than the others, and get less than its share of the episodes.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -54,10 +53,9 @@ class Psrl(TableAgent):
     def outline(self, task: OnlineTask) -> Outline:
         facts, own = task.facts, super().outline(task)
         entries = facts.d * facts.actions * facts.d
-        plans = min(task.T, self.plans(task) + 2 * math.sqrt(task.T) / max(self.hold, 1e-9))
         return replace(
             own,
             notes=("the bound is on the mean over the prior, and not on every env",),
             bytes_per_seed=own.bytes_per_seed + 32 * entries,
-            seconds_per_seed=plans * (1.5e-5 + entries * (3e-8 + 1e-9 * facts.H)),
+            seconds_per_seed=self.plans(task) * (1.5e-5 + entries * (3e-8 + 1e-9 * facts.H)),
         )

@@ -1,0 +1,1 @@
+"""The compiled engines that play every table agent."""
