@@ -123,7 +123,7 @@ def _next_size(graph: _Graph, reached: int, whole: _Block, pending: int, most: i
     return max(1, int(size + 0.5))
 
 
-@borrowing
+@inlined
 def _spread(
     count: int,
     ends: tuple[int, int],
@@ -137,6 +137,8 @@ def _spread(
     for edge in range(ends[0], ends[1] - 1):
         if count == 0 or graph.chances[edge] == 0:
             drawn[edge] = 0
+        elif graph.later[edge] == 0:
+            drawn[edge] = count
         elif of:
             drawn[edge], words = hypergeometric(of, whole[edge], count, words)
             of -= whole[edge]
