@@ -68,7 +68,8 @@ def print_findings(console: Console, findings: Sequence[Finding]) -> None:
         cells = {"measure": finding.y, "in": finding.x, "slope": exponent(finding.slope.value)}
         cells |= {"95% interval": interval(finding.slope), "theory": theory}
         title = _title(describe(finding.labels), finding)
-        rows.append(_Row(title, cells | {"verdict": finding.verdict}, finding.notes))
+        notes = (*finding.notes, *([f"to decide it, add {finding.next}"] if finding.next else []))
+        rows.append(_Row(title, cells | {"verdict": finding.verdict_in_words}, notes))
     if rows:
         _print_table(console, rows)
 

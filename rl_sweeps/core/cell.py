@@ -41,6 +41,8 @@ class Cost(Record):
     bytes_per_seed: float = 0.0
     shared_bytes: float = 0.0
     seconds_per_seed: float
+    seconds_per_batch: float = 0.0
+    """What seeds that run together share, such as the calls to NumPy."""
     is_known: bool = True
     """False if the seconds only stand in, to pack jobs by."""
     stored_bytes: int = 0
@@ -61,6 +63,10 @@ class Packing(Record):
     """Whether a seed's rounding depends on the others of its batch, as a network's does."""
     may_cover_shorter: bool = False
     """Whether its runs may give the results of smaller budgets too."""
+
+    def seconds(self, seeds: int) -> float:
+        batches = -(-seeds // self.seeds_per_batch)
+        return seeds * self.cost.seconds_per_seed + batches * self.cost.seconds_per_batch
 
 
 class Cell(Record):

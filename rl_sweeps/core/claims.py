@@ -47,6 +47,10 @@ class Claims(Record):
     stuck_regret: float = 0.0
     """What a stuck seed loses before exploration frees it. It needs an epsilon and a known K."""
     largest_return: float = 0.0
+    noise_scale: float = 0.0
+    """On a finite env, a sound agent may lose this times sqrt(T ln T) before it knows better."""
+    goes_far: bool = False
+    """Whether its cost grows only as a power of the budget's logarithm."""
     one_run: str = "one seed"
     """What a figure calls a single row."""
 

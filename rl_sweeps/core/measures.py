@@ -94,6 +94,8 @@ TD_ERROR = Measure(
     caveat="the TD error's rate holds up to the change in coverage that epsilon brings",
 )
 SOLVED = Measure("solved")
+# Of a cell's unluckiest start, the same for all its seeds: see `trials.tables.unlucky`.
+STUCK_CHANCE, STUCK_LOSS = Measure("stuck_chance"), Measure("stuck_loss")
 EPISODES_TO_SOLVE = Measure(
     "episodes_to_solve",
     "episodes to solve it",

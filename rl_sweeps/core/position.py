@@ -54,6 +54,14 @@ class Position(Record):
     quantile: float | None = None
     """A quantile over seeds that gets a slope beside the mean."""
     seed_goal: SeedGoal | None = None
+    seeds_due: int = 0
+    """How many to measure on, where the first seeds serve to choose among members."""
+    screen: int = 0
+    """From this many seeds on, a member that is far from the worst is dropped."""
+    dropped: bool = False
+    """Whether those have shown it to be far from the worst, or not the best. It gets no more."""
+    tuned_on: tuple[int, int] | None = None
+    """The range of seeds that chose the best setting. They measure nothing."""
 
     @property
     def key(self) -> tuple[object, ...]:

@@ -85,6 +85,8 @@ def _position(at: Position, cell: CellRows, labels: Labels, query: Query) -> Pos
         if scale in (query.x, scale_of_key(query.x)):
             coordinates[scale] = value
     over, quantile = _over(at, labels, query), query.quantile
+    if over != at.over:  # Other members count than those that the sweep kept.
+        changes |= {"dropped": False, "tuned_on": None}
     known = {"labels": labels, "axes": axes, "coordinates": coordinates, "over": over}
     return at.but(**known, **changes, quantile=quantile)
 

@@ -73,7 +73,7 @@ def missing_jobs(cells: Sequence[Cell], covered: RunSet | None = None) -> list[J
                 shorter = {other.id: 0 for other in smaller if missing.seeds(other.id) >= {*seeds}}
                 at_once = min(len(seeds), packing.seeds_per_batch)
                 memory = cost.shared_bytes + at_once * cost.bytes_per_seed
-                seconds = len(seeds) * cost.seconds_per_seed
+                seconds = packing.seconds(len(seeds))
                 jobs.append(Job(cell.id, seeds, seconds, memory, gpu, (*shorter,), cost.is_known))
                 for cell_id in (cell.id, *shorter):
                     missing.seeds(cell_id).difference_update(seeds)

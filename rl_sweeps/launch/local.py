@@ -37,22 +37,22 @@ def worker_count(launcher: LocalLauncher, jobs: Sequence[Job]) -> int:
 class _Slot:
     """One worker process with a pool of its own, so that its death breaks no other job."""
 
-    def __init__(self, folder: Path, plan_name: str, threads: int) -> None:
-        self._arguments, self._threads = (folder, plan_name, os.getpid()), threads
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._folder, self._threads = folder, threads
         self._pool: loky.ProcessPoolExecutor | None = None
         self._pid: Future[int] = Future()
 
-    def submit(self, job: Job) -> "Future[Failures | None]":
+    def submit(self, plan_name: str, job: Job) -> "Future[Failures | None]":
         if self._pool is None:
             self._pool = loky.ProcessPoolExecutor(
                 1,
                 initializer=pool_process.start,
-                initargs=self._arguments,
+                initargs=(self._folder, plan_name, os.getpid()),
                 # loky would take torch's import for a leak, and swap the process unannounced.
                 env=thread_limits(self._threads) | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"},
             )
             self._pid = self._pool.submit(os.getpid)
-        future: Future[Failures | None] = self._pool.submit(pool_process.execute, job)
+        future: Future[Failures | None] = self._pool.submit(pool_process.execute, plan_name, job)
         return future
 
     def ask_to_stop(self) -> None:
@@ -66,12 +66,28 @@ class _Slot:
         self._pool = None
 
 
-def run_locally(
-    store: Store, plan_name: str, jobs: Sequence[Job], launcher: LocalLauncher, watcher: Watcher
-) -> Failures:
+class Pool:
+    """Its processes serve all the rounds of a command, since each takes seconds to start."""
+
+    def __init__(self, store: Store, launcher: LocalLauncher) -> None:
+        self.store, self._launcher, self._slots = store, launcher, list[_Slot]()
+
+    def slots_for(self, jobs: Sequence[Job]) -> list[_Slot]:
+        count, folder = worker_count(self._launcher, jobs), self.store.folder.resolve()
+        self._slots += (
+            _Slot(folder, self._launcher.threads) for _ in range(count - len(self._slots))
+        )
+        self.close(count)
+        return self._slots[:count]
+
+    def close(self, kept: int = 0) -> None:
+        for slot in self._slots[kept:]:
+            slot.close()
+
+
+def run_locally(pool: Pool, plan_name: str, jobs: Sequence[Job], watcher: Watcher) -> Failures:
     """Raises `Stopped` after a signal, once the running jobs have saved their checkpoints."""
-    count = worker_count(launcher, jobs)
-    slots = [_Slot(store.folder.resolve(), plan_name, launcher.threads) for _ in range(count)]
+    store, slots = pool.store, pool.slots_for(jobs)
     idle, waiting, died_once = list(slots), deque(jobs), set()
     running: dict[Future[Failures | None], tuple[_Slot, Job]] = {}
     deadline = float("inf")
@@ -81,7 +97,7 @@ def run_locally(
             while running or (waiting and not signals):
                 while idle and waiting and not signals:
                     slot, job = idle.pop(), waiting.popleft()
-                    running[slot.submit(job)] = slot, job
+                    running[slot.submit(plan_name, job)] = slot, job
                 watcher.running([job for _, job in running.values()])
                 if signals:
                     deadline = min(deadline, time.monotonic() + pool_process.STOP_GRACE_SECONDS)
@@ -109,8 +125,8 @@ def run_locally(
                         watcher.finished(job, failures := _record_death(store, job, error))
                         all_failures |= failures
         finally:
-            for slot in slots:
-                slot.close()
+            if waiting or running or signals:
+                pool.close()
     if waiting or running:
         raise Stopped
     return all_failures

@@ -4,17 +4,20 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.launch.jobs import Job
 from rl_sweeps.launch.signals import STOP_SIGNALS, note_signals
 from rl_sweeps.store.checkpoints import Stopped
 
+if TYPE_CHECKING:
+    from rl_sweeps.launch.worker import Worker
+
 STOP_GRACE_SECONDS = 30
 
-_execute: Callable[[Job], Failures]
+_worker: "Worker"
 _busy = threading.Lock()
 
 
@@ -28,18 +31,19 @@ def _follow_parent(parent: int, signals: list[int]) -> None:
 
 
 def start(folder: Path, plan_name: str, parent: int) -> None:
-    global _execute
+    global _worker
     signals = note_signals(*STOP_SIGNALS)
     threading.Thread(target=_follow_parent, args=(parent, signals), daemon=True).start()
     from rl_sweeps.launch.worker import Worker  # Slow, so it comes after the signal handlers.
 
-    _execute = Worker(folder, plan_name, lambda: bool(signals)).execute
+    _worker = Worker(folder, plan_name, lambda: bool(signals))
 
 
-def execute(job: Job) -> Failures | None:
+def execute(plan_name: str, job: Job) -> Failures | None:
     """None if the job was stopped."""
     with _busy:
         try:
-            return _execute(job)
+            _worker.serve(plan_name)
+            return _worker.execute(job)
         except Stopped:
             return None

@@ -52,7 +52,7 @@ def _as_runs(finished: dict[int, tuple[Result, float]]) -> Runs:
 
 
 class Worker:
-    """It serves one plan, and reads each of the user's files once."""
+    """It serves the plans of one command, and reads each of the user's files once."""
 
     def __init__(
         self,
@@ -63,13 +63,18 @@ class Worker:
         log: str = "",
     ) -> None:
         self.folder, self.should_stop = folder.resolve(), should_stop
-        self.plan = Store(self.folder).plan(plan_name)
-        self._cells = {cell.id: cell for cell in self.plan.cells}
+        self._plan_name = ""
+        self.serve(plan_name)
         self._device, self._log = device or self.plan.device, log
         self._versions = library_versions()
         self._code = UserCode(self.plan.import_paths)
         self._code.install()
         self._reviewer = Reviewer(self._code)
+
+    def serve(self, plan_name: str) -> None:
+        if plan_name != self._plan_name:
+            self.plan, self._plan_name = Store(self.folder).plan(plan_name), plan_name
+            self._cells = {cell.id: cell for cell in self.plan.cells}
 
     def execute(self, job: Job) -> Failures:
         """Raises `Stopped` if told to stop; any other trouble is returned as failures."""
@@ -111,7 +116,7 @@ class Worker:
                 "an edit to it would go unseen. Import it at the top of your file"
             )
         versions = self._versions | self._reviewer.identifier.library_versions()
-        setup, plan = Setup(device=device, versions=versions), self.plan.but(cells=[cell])
+        setup, plan = Setup(device=device, versions=versions), self.plan.of_cells([cell])
         write_shard(self.folder, cell.id, runs, About(setup=setup, written=time.time(), plan=plan))
 
 

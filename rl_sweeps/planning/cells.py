@@ -149,6 +149,7 @@ def finish(draft: Draft, label_keys: Sequence[str], identifier: Identifier, room
         over=draft.over,
         quantile=root.quantile,
         seed_goal=goal or None,
+        screen=seeds.screen if draft.over else 0,
     )
     return Cell(
         recipe=Recipe(id=cell_id(trial, origin), spec=trial.spec, origin=origin, options=options),

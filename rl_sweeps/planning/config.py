@@ -18,6 +18,7 @@ class Seeds(Settings):
     per_job: Count | None
     half_width: Positive | None = None
     max: Annotated[Count, Field(le=100_000)] = 1024
+    screen: Count = 32
 
     @property
     def first_count(self) -> int:
@@ -56,6 +57,7 @@ class Root(Settings):
     worst: list[str] | str | None
     best: list[str] | str | None
     quantile: Annotated[Real, Field(ge=0.5, le=0.999)] | None
+    settle: Positive | None = None
     device: Device | None
     memory_gb: Positive
     checkpoint_minutes: Positive
@@ -63,8 +65,17 @@ class Root(Settings):
     dry_run: bool
 
 
-# They say where and how a sweep runs, never what it computes.
-DELIVERY_KEYS = ("launcher", "wandb", "device", "memory_gb", "checkpoint_minutes", "out", "dry_run")
+# They say where and how a sweep runs, never what it computes. What `settle` adds, it adds as keys.
+DELIVERY_KEYS = (
+    "settle",
+    "launcher",
+    "wandb",
+    "device",
+    "memory_gb",
+    "checkpoint_minutes",
+    "out",
+    "dry_run",
+)
 
 
 def thread_limits(threads: int) -> dict[str, str]:

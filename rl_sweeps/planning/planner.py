@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,7 +32,8 @@ from rl_sweeps.planning.packing import Room
 from rl_sweeps.planning.provenance import provenance
 from rl_sweeps.planning.review import Reviewer, reviewing
 from rl_sweeps.planning.slurm_settings import parse_launcher
-from rl_sweeps.store.plan import Plan, Wandb
+from rl_sweeps.planning.stages import first_round
+from rl_sweeps.store.plan import Plan, Settling, Wandb
 from rl_sweeps.trials.base import Mismatch
 
 MAX_RUNS = 1_000_000
@@ -73,6 +75,17 @@ class Order:
     def arguments(self) -> list[str]:
         own = [f"--config-dir={os.path.relpath(self.config_dir)}"] if self.config_dir else []
         return self.work + own
+
+    def settling(self) -> Settling | None:
+        if not self.root.settle:
+            return None
+        out = Override("out", (str(self.folder.resolve()),), "out=...")
+        given = [*(one for one in self.overrides if one.key != "out"), out]
+        return Settling(
+            overrides=[(one.key, [*one.values], one.text) for one in given],
+            config_dir=str(self.config_dir.resolve()) if self.config_dir else None,
+            until=time.time() + 60 * self.root.settle,
+        )
 
     @property
     def folder(self) -> Path:
@@ -208,6 +221,7 @@ def _plan(order: Order, import_paths: list[str], reviewer: Reviewer) -> Plan:
     check_named_keys([draft.root for draft in found], cells)
 
     unused = dict.fromkeys([*_unused_keys(found, keys), *_unused_claims(found, cells)])
+    cells, reserve = first_round(_distinct(cells))
     return Plan(
         provenance=provenance(order.arguments),
         device=placed.device,
@@ -217,7 +231,9 @@ def _plan(order: Order, import_paths: list[str], reviewer: Reviewer) -> Plan:
         import_paths=import_paths,
         in_project=order.folder.resolve().is_relative_to(Path.cwd()),
         skipped=[*mismatches, *unused],
-        cells=_distinct(cells),
+        cells=cells,
+        reserve=reserve,
+        settling=order.settling(),
     )
 
 

@@ -74,9 +74,9 @@ def merged(parts: Sequence[tuple[str, Plan]]) -> Plan:
     cells = [relabelled(cell, keys) for cell in marked]
     alike = grouped(cells, lambda cell: (cell.id, cell.position.labels, cell.position.over))
     commands = "\n".join(dict.fromkeys(plan.provenance.command for plan in plans))
-    return last.but(
+    return last.of_cells(
+        list(map(with_all_seeds, alike)),
         provenance=last.provenance.but(command=commands),
         is_combined=True,
         skipped=list(dict.fromkeys(note for plan in plans for note in plan.skipped)),
-        cells=list(map(with_all_seeds, alike)),
     )

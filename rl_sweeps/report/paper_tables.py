@@ -28,7 +28,7 @@ _LATEX = str.maketrans(LATEX_ESCAPES)
 def cells(finding: Finding) -> list[str]:
     theory = exponent(finding.bound.exponent if finding.bound else None)
     numbers = exponent(finding.slope.value), interval(finding.slope), theory
-    return [finding.title, finding.x, *numbers, finding.verdict.replace("_", " ")]
+    return [finding.title, finding.x, *numbers, finding.verdict_in_words.replace("_", " ")]
 
 
 def _noted(findings: Sequence[Finding]) -> tuple[list[tuple[Finding, list[str]]], list[str]]:

@@ -17,6 +17,7 @@ _CONCLUSIONS = {
     "below": "This is below {}, so better than the bound on these instances and this range.",
     "transient": "This is under {} only for now: one of its two parts has that exponent, and is "
     "catching up.",
+    "forced": "This is about {}, but only because epsilon forces most of it.",
     "consistent": "This is consistent with {}.",
     "within_logs": "This is over {}, but within what its logarithmic factors allow.",
     "above": "This is above {}, by more than its logarithmic factors allow.",
@@ -46,6 +47,8 @@ def _conclusion(finding: Finding) -> str:
         return f"This is below {theory}: it falls faster than the bound, on this range."
     conclusions = _CONCLUSIONS | _FOR_SMALL_X if bound.small_x else _CONCLUSIONS
     text = conclusions.get(verdict, "").format(theory, x=finding.x)
+    if finding.covers:
+        text += f" That is shown for {finding.covers:.0%} of runs, and not for rarer ones."
     if verdict == "matches" and finding.accumulates:
         text += (
             " It is a worst case, so on this range the bound looks tight."
@@ -82,7 +85,7 @@ def _other_measures(series: Series) -> Iterator[str]:
 
 
 def series_sentence(series: Series) -> str:
-    main, x = series.main, series.main.points.x
+    main, x = series.main, series.main.points.fitted_x
     reason = main.notes[0] if main.notes else ""
     if math.isnan(main.slope.value):
         return f"For {series.name}, {main.title} has no slope: {reason}."
@@ -99,6 +102,8 @@ def series_sentence(series: Series) -> str:
     sentences += _other_measures(series)
     if caveats := main.notes[1:] if main.reasons else main.notes:
         sentences.append(f"Note: {'; '.join(caveats)}.")
+    if main.next:
+        sentences.append(f"To decide it, add {main.next}")
     return " ".join(sentences)
 
 
@@ -106,6 +111,8 @@ def comparison_sentence(pair: Comparison) -> str:
     first, second, ratio = contender(pair.first), contender(pair.second), pair.ratio
     order = _ORDERS.get(pair.verdict, "not told apart from")
     text = f"In {pair.finding.title}, the exponent of {first} is {order} that of {second}"
+    if pair.covers:
+        text += f", in {pair.covers:.0%} of runs"
     if pair.flaws:
         text = (
             f"In {pair.finding.title}, {first} against {second} is inconclusive ({pair.flaws[0]})"

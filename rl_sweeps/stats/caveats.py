@@ -1,5 +1,6 @@
 """What the runs behind a finding say of themselves: flaws, which void a verdict, and remarks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -9,8 +10,8 @@ from rl_sweeps.stats.envelope import edge_flaw
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.lines import Line
 from rl_sweeps.stats.quantiles import seeds_for
-from rl_sweeps.stats.readings import Reading
-from rl_sweeps.stats.table import Block
+from rl_sweeps.stats.readings import Reading, unseen_share
+from rl_sweeps.stats.table import Block, finalists
 
 SURVIVORS = "some runs failed, and those that are left may be the lucky ones"
 
@@ -94,6 +95,7 @@ def _standing(line: Line[Block], measure: Measure) -> Iterator[str]:
         yield f"{missing} run(s) failed or pending: only seeds that finished at every point count"
     if measure.is_recent and (lacking := _lacking(line, measure)):
         yield f"{lacking} run(s) of an earlier release do not have it, and are left out"
+    blocks = [block for point in line.points for block in finalists(point)]
     if (sets := len({block.seeds.tobytes() for block in blocks})) > 1:
         yield (
             f"its points have {sets} different sets of seeds, of up to "
@@ -102,47 +104,65 @@ def _standing(line: Line[Block], measure: Measure) -> Iterator[str]:
         )
 
 
-def _mostly_forced(finding: Finding) -> Iterator[str]:
-    """For a worst case, whose parts each have a member of their own and do not add up."""
+def forced_share(finding: Finding) -> float:
     if finding.quantile or not (finding.readings and len(finding.seeds)):
-        return
+        return 0.0
     last = finding.readings[-1]
-    if last.position.over and (part := _forced_part(last.block, finding.measure)):
-        forced = last.block.of_seeds(part.name, finding.seeds).mean()
-        if 2 * forced > last.value > 0:
-            yield (
-                f"{forced / last.value:.0%} of this is forced by epsilon, whatever is learnt: the "
-                "greedy part is the test of the theorem"
-            )
+    if not (last.value > 0 and (part := _forced_part(last.block, finding.measure))):
+        return 0.0
+    return float(last.block.of_seeds(part.name, finding.seeds).mean() / last.value)
 
 
-def _blind_spot(line: Line[Block], finding: Finding) -> Iterator[str]:
-    """Where no epsilon bounds how long a seed stays stuck: how few such seeds would matter."""
+def _share_that_would_matter(finding: Finding) -> float:
+    """Of stuck seeds, where nothing bounds or has looked for them."""
     measure, points = finding.measure, finding.points
     is_total = finding.accumulates and measure.is_regret and not measure.part_of
     if not is_total or finding.quantile or points.unseen or not finding.slope.high < 0.95:
-        return
+        return math.inf
+    if all(reading.stuck for reading in finding.readings):
+        return math.inf
     # A stuck seed is taken to lose a tenth of the largest return, episode after episode.
-    loss = 0.1 * line.items[0].claims.largest_return * points.x
+    loss = 0.1 * finding.readings[0].block.claims.largest_return * points.x
     sway = (loss / points.y) @ points.slope_weights()
-    if sway > 0 and (share := measure.tolerance / sway) < 3 / points.seeds:
-        rarity = float(f"{1 / share:.1g}")
-        yield (
-            f"the interval cannot see a failure that no seed met: 1 seed in {rarity:,.0f} that "
-            "always lost a tenth of H would raise the slope by about 0.05"
-        )
+    return float(measure.tolerance / sway) if sway > 0 else math.inf
+
+
+def share_covered(finding: Finding) -> float | None:
+    if finding.flaws or not finding.points.seeds:
+        return None
+    unseen = unseen_share(finding.points.seeds)
+    return (
+        math.floor(100 * (1 - unseen)) / 100 if _share_that_would_matter(finding) < unseen else None
+    )
+
+
+def _choosing(line: Line[Block], finding: Finding) -> Iterator[str]:
+    claims, tuned = line.items[0].claims, line.first.chosen("best")
+    if tuned and not (claims.has_packaged_measures or finding.measure == claims.measures[0]):
+        yield f"the best {' and '.join(tuned)} is that of the least {claims.measures[0].title}"
+    if tuned and not all(block.position.tuned_on for block in line.items):
+        yield "the best setting is measured on the seeds that chose it, which flatters it"
 
 
 def remarks(line: Line[Block], finding: Finding, readings: Sequence[Reading]) -> Iterator[str]:
     """`finding` has its flaws already."""
     yield from _standing(line, finding.measure)
     yield from _said(line, readings, lambda block: block.claims.notes)
-    yield from _mostly_forced(finding)
-    claims, tuned = line.items[0].claims, line.first.chosen("best")
-    if tuned and not (claims.has_packaged_measures or finding.measure == claims.measures[0]):
-        yield f"the best {' and '.join(tuned)} is that of the least {claims.measures[0].title}"
-    if not finding.flaws:
-        yield from _blind_spot(line, finding)
+    if finding.points.first:
+        start = f"{finding.x}={finding.points.fitted_x[0]:g}"
+        yield f"fitted from {start} on, since the slope is still changing before that"
+    if finding.forced > 1 / 2:
+        yield (
+            f"{finding.forced:.0%} of this is forced by epsilon, whatever is learnt: the greedy "
+            "part is the test of the theorem"
+        )
+    yield from _choosing(line, finding)
+    if finding.covers:
+        rarity = float(f"{1 / _share_that_would_matter(finding):.1g}")
+        yield (
+            f"the interval cannot see a failure that no seed met: 1 seed in {rarity:,.0f} that "
+            "always lost a tenth of H would raise the slope by about 0.05"
+        )
     goal = line.first.seed_goal
     is_too_wide = goal and finding.slope.half_width > goal.half_width
     if goal and is_too_wide and len(finding.seeds) >= goal.most_seeds:

@@ -19,7 +19,7 @@ from rl_sweeps.stats.finding import Finding, without_nan
 from rl_sweeps.stats.lines import chosen_over
 from rl_sweeps.stats.series import Series, finding_of, started
 from rl_sweeps.stats.slopes import Estimate, Points, shared_confidence
-from rl_sweeps.stats.table import common_seeds
+from rl_sweeps.stats.table import measuring_seeds
 from rl_sweeps.stats.verdicts import MIN_SEEDS
 
 # Past this many agents on one piece of work, each is compared with the first alone.
@@ -50,6 +50,8 @@ class Comparison:
     """The first's mean over the second's, at the largest x that both have."""
     pairs: int
     flaws: tuple[str, ...]
+    covers: float | None = None
+    """The lesser of its two findings'."""
 
     @property
     def y(self) -> str:
@@ -90,6 +92,7 @@ class Comparison:
             "pairs": self.pairs,
             "verdict": self.verdict,
             "note": "; ".join(self.flaws),
+            "covers": self.covers,
         }
         return without_nan(values)
 
@@ -146,23 +149,25 @@ def _on_common_ground(pair: Sequence[Series], findings: Sequence[Finding]) -> li
     ]
     if not lines[0].points:
         return []
-    seeds = common_seeds([block for line in lines for block in line.items], measure.stored_as)
-    return [
+    own, others = (measuring_seeds(line.points, measure.stored_as) for line in lines)
+    seeds = np.intersect1d(own, others)
+    both = [
         finding
         if (len(line.points), len(seeds)) == (len(one.line.points), finding.points.seeds)
         else finding_of(line, measure, quantile, seeds)
         for one, finding, line in zip(pair, findings, lines, strict=True)
     ]
+    start = max(finding.points.first for finding in both)
+    return [replace(finding, points=replace(finding.points, first=start)) for finding in both]
 
 
 def _flaws(first: Finding, second: Finding) -> Iterator[str]:
-    """A wide interval of one agent is none, since the difference may be narrow all the same."""
     one, other = first.points, second.points
     if one.seeds < MIN_SEEDS:
         yield f"under {MIN_SEEDS} seeds in common"
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = Points(one.x, one.y / other.y, one.leave_one_out / other.leave_one_out, one.seeds)
-    early, late, bend = ratios.halves()
+    early, late, bend = replace(ratios, first=one.first).halves()
     if bend.low * bend.high > 0 and abs(bend.value) > 2 * first.measure.tolerance:
         yield f"curved: the difference goes from {early.value:.2f} to {late.value:.2f}"
 
@@ -176,10 +181,16 @@ def _compare(pair: Sequence[Series], pairs: int) -> Iterator[Comparison]:
         # They differ in their number of points if one of them is censored.
         if common and len(common[0].points.x) == len(common[1].points.x) > 0:
             flaws = [flaw for finding in whole for flaw in finding.flaws]
+            flaws += (
+                f"{contender(one)} is itself inconclusive"
+                for one, finding in zip(pair, whole, strict=True)
+                if finding.verdict == "inconclusive" and not finding.flaws
+            )
             flaws += (f"stale: {change}" for one in pair for change in one.stale)
             said = tuple(dict.fromkeys([*flaws, *_flaws(*common)]))
             difference, ratio = paired(common[0].points, common[1].points, pairs)
-            yield Comparison(pair[0], pair[1], common[0], difference, ratio, pairs, said)
+            covers = min(filter(None, (finding.covers for finding in whole)), default=None)
+            yield Comparison(pair[0], pair[1], common[0], difference, ratio, pairs, said, covers)
 
 
 def _work(series: Series) -> tuple[object, ...]:

@@ -14,6 +14,7 @@ import numpy as np
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.position import Choice, Position
 from rl_sweeps.core.records import grouped
+from rl_sweeps.stats.remedies import remedied
 
 
 class Edge(NamedTuple):
@@ -79,7 +80,6 @@ def edge_flaw(found: Sequence[Edge], members: Sequence[Position], where: str) ->
     key = found[0].key
     how = members[0].over[key].how
     wider = sorted({*_numbers(members, key), *(edge.beyond for edge in found)})
-    return (
-        f"the {how} {key} lies on the grid's edge{where} "
-        f"(widen with {key}={','.join(map(repr, wider))} {how}={key})"
-    )
+    keys = members[0].chosen(how)
+    cure = {key: ",".join(map(repr, wider)), how: f"[{','.join(keys)}]" if keys[1:] else key}
+    return remedied(f"the {how} {key} lies on the grid's edge{where}", "widen", cure)

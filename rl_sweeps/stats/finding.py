@@ -48,6 +48,12 @@ class Finding:
     curved: bool = False
     cannot_tell: bool = False
     """Whether the bound's logarithms allow so much that no slope could be `above`."""
+    forced: float = 0.0
+    """The share of its last point that epsilon forces."""
+    covers: float | None = None
+    """If stuck runs could change it and were not looked for: the share of runs that it is about."""
+    next: str = ""
+    """The overrides that are most likely to decide it, if it is undecided."""
 
     @property
     def y(self) -> str:
@@ -86,12 +92,40 @@ class Finding:
         return bool(self.x) and self.measure.linear_in == self.x
 
     @property
-    def allowance(self) -> float:
-        """What a factor log^k x adds to a slope: k / |ln x|, at the range's geometric middle."""
-        if not (self.bound and len(self.points.x)):
+    def one_logarithm(self) -> float:
+        """What a factor log x adds to a slope: 1 / |ln x|, at the range's geometric middle."""
+        if not len(self.points.x):
             return math.nan
-        middle = float(np.log(self.points.x).mean())
-        return self.bound.log_power / max(1.0, self.bound.direction * middle)
+        middle = float(np.log(self.points.fitted_x).mean())
+        return 1 / max(1.0, middle * (self.bound.direction if self.bound else 1))
+
+    @property
+    def allowance(self) -> float:
+        return self.bound.log_power * self.one_logarithm if self.bound else math.nan
+
+    @property
+    def is_burning_in(self) -> bool:
+        """Whether regret is still steep and so small that no agent could be sure to lose less.
+
+        A family's worst member is of that kind at any T, unless even the easiest is not yet learnt.
+        """
+        if not (self.accumulates and self.measure.is_regret and self.slope.value > 1 / 2):
+            return False
+        last, T = self.readings[-1], self.points.x[-1]
+        at, claims = last.position, last.block.claims
+        is_fixed = all(at.labels[key] in at.over[key].attained for key in at.chosen("worst"))
+        is_small = last.value < claims.noise_scale * math.sqrt(T * math.log(T))
+        return is_fixed and is_small and claims.forced_share < 1
+
+    @property
+    def is_decided(self) -> bool:
+        if self.verdict == "within_logs":
+            return self.allowance <= 2 * self.measure.tolerance
+        return self.verdict not in ("inconclusive", "consistent", "transient")
+
+    @property
+    def verdict_in_words(self) -> str:
+        return self.verdict + (f" in {self.covers:.0%} of runs" if self.covers else "")
 
     @property
     def lower_bound(self) -> float | None:
@@ -112,13 +146,16 @@ class Finding:
             "theory": self.bound.exponent if self.bound else None,
             "verdict": self.verdict or None,
             "note": "; ".join(self.notes),
-            "points": len(self.points.x),
+            "points": len(self.points.fitted_x),
             "first_half": first.value,
             "second_half": second.value,
             "allowance": self.allowance,
             "source": self.bound.source if self.bound else None,
             "lower_bound": self.lower_bound,
             OVER: self.labels.get(OVER),
+            "from": float(self.points.fitted_x[0]) if len(self.points.x) else None,
+            "covers": self.covers,
+            "next": self.next or None,
         }
         return without_nan(values)
 

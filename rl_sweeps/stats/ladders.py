@@ -9,8 +9,9 @@ import numpy as np
 
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.position import Position
+from rl_sweeps.stats.remedies import Remedied, remedied
 from rl_sweeps.stats.slopes import Estimate, Points
-from rl_sweeps.stats.table import Block, by_seed, common_seeds
+from rl_sweeps.stats.table import Block, by_seed, measuring_seeds
 
 # An error that falls faster than this power of the samples is not following a power law.
 _STEEP = 2.0
@@ -70,17 +71,17 @@ class Needed:
         return bool((self.errors.y <= self.accuracy).all())
 
     @property
-    def censored(self) -> str | None:
+    def censored(self) -> Remedied | None:
         """Why there is no crossing, and the override that would find it."""
         if not math.isnan(self.samples):
             return None
         if not self.errors.seeds:
-            return "its runs are not finished"
+            return remedied("its runs are not finished")
         first, last = self.errors.x[[0, -1]]
         if self.errors.y[-1] > self.accuracy:
-            cap = min(1e18, 16 * last)
-            return f"not reached by {last:.3g} samples (extend with ladder.cap={cap:.2g})"
-        return (
+            cap = {"ladder.cap": f"{min(1e18, 16 * last):.2g}"}
+            return remedied(f"not reached by {last:.3g} samples", "extend", cap)
+        return remedied(
             f"already met at {first:.3g} samples, the first rung (lower accuracy or ladder.first)"
         )
 
@@ -97,7 +98,7 @@ class Ladder:
         first = rungs[0]
         assert first.position.accuracy
         name = first.claims.measures[0].stored_as
-        seeds = common_seeds(rungs, name) if seeds is None else seeds
+        seeds = measuring_seeds([rungs], name) if seeds is None else seeds
         budgets = np.array([float(rung.position.budget) for rung in rungs])
         errors = Points.from_seeds(budgets, by_seed(rungs, name, seeds))
         return cls(rungs, Needed(errors, first.position.accuracy))

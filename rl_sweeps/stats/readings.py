@@ -7,15 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rl_sweeps.core.arrays import Floats, Ints
-from rl_sweeps.core.measures import Measure
+from rl_sweeps.core.measures import STUCK_CHANCE, STUCK_LOSS, Measure
 from rl_sweeps.core.position import Position
 from rl_sweeps.core.records import describe
 from rl_sweeps.stats import envelope
 from rl_sweeps.stats.ladders import FINE_RATIO, Ladder
 from rl_sweeps.stats.lines import members_of, points_of
 from rl_sweeps.stats.quantiles import smooth_quantile
+from rl_sweeps.stats.remedies import remedied
 from rl_sweeps.stats.slopes import CONFIDENCE, Points, leave_one_out_means
-from rl_sweeps.stats.table import Block
+from rl_sweeps.stats.table import Block, common_seeds, finalists
+
+# The start that was tried is only the likeliest way to get stuck.
+_OTHER_WAYS = 4
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,19 @@ class Reading:
     """Each one's name and value, if it was chosen among some."""
     cross_fitted: float = math.nan
     ladder: Ladder | None = None
+    stuck: tuple[float, float] | None = None
+    """The chance and the loss of a stuck run that these seeds would miss, if one was looked for."""
 
     @property
     def position(self) -> Position:
         return self.block.position
 
+    @property
+    def with_stuck(self) -> float:
+        return self.value + math.prod(self.stuck or [0])
 
-def _unseen_share(seeds: int) -> float:
+
+def unseen_share(seeds: int) -> float:
     """The share of stuck seeds that these could all have missed, once in 20 times: about 3 / n."""
     return 1 - math.pow(1 - CONFIDENCE, 1 / seeds)
 
@@ -60,12 +70,10 @@ class Reader:
         ladder = Ladder.read(rungs, self.seeds)
         needed, where, flaws = ladder.needed, self._where(ladder.position), []
         if needed.censored:
-            flaws.append(f"censored at {where}: {needed.censored}")
+            flaws.append(needed.censored.after(f"censored at {where}: "))
         elif needed.is_steep:
-            flaws.append(
-                f"at {where} the error drops too steeply between two rungs to place the crossing "
-                f"(refine with ladder.ratio={FINE_RATIO})"
-            )
+            text = f"at {where} the error drops too steeply between two rungs to place the crossing"
+            flaws.append(remedied(text, "refine", {"ladder.ratio": f"{FINE_RATIO}"}))
         # What holds only on the small rungs, far under the crossing, does not touch the result.
         near = next(rung for rung in rungs if not rung.position.budget < needed.samples)
         return Reading(needed.samples, needed.leave_one_out, near, flaws=(*flaws,), ladder=ladder)
@@ -77,31 +85,48 @@ class Reader:
             return Reading(math.nan, values, block, values)
         flag = measure.censored_unless
         if flag and (unsolved := (block.of_seeds(flag, self.seeds) == 0).sum()):
-            flaw = (
-                f"censored at {self._where(at)}: {unsolved} seed(s) did not solve it "
-                f"(extend with {at.budget_key}={16 * at.budget})"
-            )
+            text = f"censored at {self._where(at)}: {unsolved} seed(s) did not solve it"
+            flaw = remedied(text, "extend", {at.budget_key: f"{16 * at.budget}"})
             return Reading(math.nan, leave_one_out_means(values), block, flaws=(flaw,))
         if self.quantile:
             return Reading(*smooth_quantile(values, self.quantile), block, values)
-        stuck = block.claims.stuck_regret if measure.is_regret else 0.0
-        unseen = _unseen_share(len(values)) * stuck
-        return Reading(values.mean(), leave_one_out_means(values), block, values, unseen)
+        reading = Reading(values.mean(), leave_one_out_means(values), block, values)
+        if not measure.is_regret:
+            return reading
+        share = unseen_share(len(values))
+        if not len(looked := block.seeds_with(STUCK_CHANCE.name)[:1]):
+            return replace(reading, unseen=share * block.claims.stuck_regret)
+        (chance,), (loss,) = (block.of_seeds(m.name, looked) for m in (STUCK_CHANCE, STUCK_LOSS))
+        stuck = (float(chance), float(loss)) if chance < share else (0.0, 0.0)
+        return replace(reading, unseen=_OTHER_WAYS * math.prod(stuck), stuck=stuck)
 
     def _of_member(self, blocks: Sequence[Block]) -> Reading:
         return self._of_ladder(blocks) if self.measure.crossing_of else self._of_block(blocks[0])
 
+    def of_members(self, point: Sequence[Block]) -> list[Reading]:
+        """One that was dropped is read on the seeds that it has."""
+        kept, readings = {*map(id, finalists(point))}, []
+        for blocks in members_of(point):
+            seeds = (
+                self.seeds
+                if id(blocks[0]) in kept
+                else common_seeds(blocks, self.measure.stored_as)
+            )
+            readings.append(replace(self, seeds=seeds)._of_member(blocks))
+        return readings
+
     def _among(self, point: Sequence[Block]) -> Reading:
-        readings = list(map(self._of_member, members_of(point)))
-        members, values = [r.position for r in readings], np.array([r.value for r in readings])
+        readings, kept = self.of_members(point), {*map(id, finalists(point))}
+        able = [reading for reading in readings if id(reading.block) in kept]
+        members, values = [r.position for r in able], np.array([r.with_stuck for r in able])
         # A member that met the accuracy at once needs few samples, where another needs too many.
-        values[[bool(one.ladder and one.ladder.needed.met_at_once) for one in readings]] = 0
-        chosen, level = readings[envelope.choose(members, values)], math.nan
-        if not self.quantile and all(one.by_seed is not None for one in readings):
-            level = envelope.cross_fitted(members, np.array([one.by_seed for one in readings]).T)
+        values[[bool(one.ladder and one.ladder.needed.met_at_once) for one in able]] = 0
+        chosen, level = able[envelope.choose(members, values)], math.nan
+        if not self.quantile and all(one.by_seed is not None for one in able):
+            level = envelope.cross_fitted(members, np.array([one.by_seed for one in able]).T)
         return replace(
             chosen,
-            edges=tuple(envelope.edges(chosen.position, members)),
+            edges=tuple(envelope.edges(chosen.position, [r.position for r in readings])),
             members=tuple((describe(r.position.member_labels()), r.value) for r in readings),
             cross_fitted=level,
         )

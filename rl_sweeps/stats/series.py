@@ -9,6 +9,7 @@ from rl_sweeps.core.arrays import Ints
 from rl_sweeps.core.measures import Measure
 from rl_sweeps.core.records import Labels, describe
 from rl_sweeps.stats import caveats
+from rl_sweeps.stats.advice import next_overrides
 from rl_sweeps.stats.bounds import line_bound
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.joint import product_law_flaws
@@ -16,7 +17,7 @@ from rl_sweeps.stats.ladders import Ladder
 from rl_sweeps.stats.lines import Line
 from rl_sweeps.stats.readings import Reader, Reading, as_points
 from rl_sweeps.stats.slopes import Points, shared_confidence
-from rl_sweeps.stats.table import Block, common_seeds
+from rl_sweeps.stats.table import Block, common_seeds, finalists, measuring_seeds
 from rl_sweeps.stats.verdicts import judged
 from rl_sweeps.theory.bound import Bound
 
@@ -72,12 +73,14 @@ class Series:
 
 def started(line: Line[Block], measure: Measure) -> list[list[Block]]:
     """The points at which some seed has the measure."""
-    return [point for point in line.points if len(common_seeds(point, measure.stored_as))]
+    return [
+        point for point in line.points if len(common_seeds(finalists(point), measure.stored_as))
+    ]
 
 
 def _seeds(line: Line[Block], measure: Measure) -> Ints:
     """A seed counts only if it has the measure at every point that has any."""
-    return common_seeds([b for point in started(line, measure) for b in point], measure.stored_as)
+    return measuring_seeds(started(line, measure), measure.stored_as)
 
 
 def _rounded(points: Points, measure: Measure, readings: Sequence[Reading]) -> Points:
@@ -96,7 +99,7 @@ def finding_of(
     """`seeds` replace all those that it could use, and `typed` the claim that it carries."""
     present = started(line, measure)
     if seeds is None:
-        seeds = common_seeds([block for point in present for block in point], measure.stored_as)
+        seeds = measuring_seeds(present, measure.stored_as)
     reader = Reader(measure, seeds, line.key, quantile)
     if line.first.chosen("best") and measure.is_recent:
         reader = replace(reader, tuning_seeds=_seeds(line, line.items[0].claims.measures[0]))
@@ -109,6 +112,8 @@ def finding_of(
     points = _rounded(as_points(kept, line.x, len(seeds)), measure, kept)
     if line.across:
         points = replace(points, confidence=shared_confidence(1 + len(line.across)))
+    elif line.key == line.first.budget_key == measure.linear_in:
+        points = points.settled(measure.tolerance / 5)
     bound = line_bound(line, measure.name, typed)
     ladders = tuple(reading.ladder for reading in readings if reading.ladder)
     author, *others = {block.claims.author for block in line.items}
@@ -117,7 +122,8 @@ def finding_of(
     flaws = list(caveats.flaws(line, finding, readings))
     if line.across:
         flaws += product_law_flaws(replace(line, points=present), reader)
-    finding = replace(finding, flaws=(*flaws,))
+    finding = replace(finding, flaws=(*flaws,), forced=caveats.forced_share(finding))
+    finding = replace(finding, covers=caveats.share_covered(finding))
     return judged(replace(finding, remarks=(*caveats.remarks(line, finding, readings),)))
 
 
@@ -148,10 +154,7 @@ def series_of(
     if (quantile := line.first.quantile) and not line.first.is_rung:
         findings += [finding_of(line, m, quantile, typed=typed) for m in measures if m.judged]
     whole = Series(line, findings)
-    return Series(
-        line,
-        [
-            replace(f, verdict="transient") if _overtaken(f, whole.parts_of(f)) else f
-            for f in findings
-        ],
-    )
+    findings = [
+        replace(f, verdict="transient") if _overtaken(f, whole.parts_of(f)) else f for f in findings
+    ]
+    return Series(line, [replace(f, next=next_overrides(line, f)) for f in findings])

@@ -16,6 +16,8 @@ from rl_sweeps.core.arrays import Floats
 
 CONFIDENCE = 0.95
 MIN_POINTS = 3
+# In half-widths. Cutting a range at every bend that is merely significant would cost coverage.
+_CLEAR = 1.5
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class Points:
     unseen: tuple[Floats, ...] = ()
     """What an outcome that no seed met could add to y, each [points]."""
     confidence: float = CONFIDENCE
+    first: int = 0
+    """The points before this one are shown, and are no part of the slope."""
 
     @classmethod
     def from_seeds(cls, x: Floats, by_seed: Floats) -> Self:
@@ -109,7 +113,22 @@ class Points:
     def contrast(self, weights: Floats) -> Estimate:
         return self.contrasts(weights[None])[0]
 
-    def slope_weights(self, part: slice = slice(None)) -> Floats:
+    @property
+    def fitted_x(self) -> Floats:
+        return self.x[self.first :]
+
+    def settled(self, least_bend: float) -> Self:
+        """It leaves out first points for as long as the rest are clearly bent, down to three."""
+        points = self
+        while len(points.fitted_x) > MIN_POINTS:
+            bend = points.as_seen().halves()[2]
+            if not abs(bend.value) > max(least_bend, _CLEAR * bend.half_width):
+                break
+            points = replace(points, first=points.first + 1)
+        return points
+
+    def slope_weights(self, part: slice | None = None) -> Floats:
+        part = part or slice(self.first, None)
         logs, weights = np.log(self.x[part]), np.zeros(len(self.x))
         centred = logs - logs.sum() / len(logs)
         weights[part] = centred / (centred @ centred)
@@ -117,9 +136,10 @@ class Points:
 
     @cached_property
     def _slopes(self) -> list[Estimate]:
-        if (count := len(self.x)) < MIN_POINTS:
+        if (count := len(self.fitted_x)) < MIN_POINTS:
             return [Estimate(np.nan)] * 4
-        parts = slice(None), slice((count + 1) // 2), slice(count // 2, None)
+        start = self.first
+        parts = None, slice(start, start + (count + 1) // 2), slice(start + count // 2, None)
         whole, first, second = map(self.slope_weights, parts)
         found = self.contrasts(np.array([whole, first, second, second - first]))
         return found if (self.y > 0).all() else [Estimate(np.nan), *found[1:]]

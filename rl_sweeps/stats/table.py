@@ -49,6 +49,22 @@ def common_seeds(blocks: Sequence[Block], name: str) -> Ints:
     return common
 
 
+def finalists(blocks: Sequence[Block]) -> list[Block]:
+    """Of a point: the members that are measured."""
+    return [block for block in blocks if not block.position.dropped] or list(blocks)
+
+
+def measuring_seeds(points: Sequence[Sequence[Block]], name: str) -> Ints:
+    """Those that every finalist has, but for any that chose a best setting."""
+    blocks = [block for point in points for block in finalists(point)]
+    seeds = common_seeds(blocks, name)
+    ranges = {None if block.position.dropped else block.position.tuned_on for block in blocks}
+    if all(ranges):
+        for first, end in filter(None, ranges):
+            seeds = seeds[(seeds < first) | (seeds >= end)]
+    return seeds
+
+
 def by_seed(blocks: Sequence[Block], name: str, seeds: Ints) -> Floats:
     """[seeds, blocks]."""
     return np.column_stack([block.of_seeds(name, seeds) for block in blocks])

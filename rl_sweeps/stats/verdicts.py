@@ -17,6 +17,7 @@ SMALL_COUNT_MARGIN = 0.75
 _NO_LEARNING = "no sign of learning: only the bound's logarithms cover this slope"
 _CANNOT_TELL = "cannot tell: on this range the bound's logarithms would cover any learning at all"
 _ON_EITHER_SIDE = ("matches", "consistent")
+_OVER_OR_AT = (*_ON_EITHER_SIDE, "within_logs")
 
 
 def _excess(slope: Estimate, finding: Finding) -> tuple[float, float]:
@@ -46,6 +47,16 @@ def _compared(slope: Estimate, finding: Finding) -> str:
     return "within_logs" if low > 0 else "consistent"
 
 
+def _stuck_run(finding: Finding) -> str:
+    worst = max(finding.readings, key=lambda reading: math.prod(reading.stuck or [0]))
+    if not (worst.stuck and worst.stuck[0]):
+        return ""
+    return (
+        f": at {finding.x}={worst.position.at(finding.x):g}, an unlucky start of chance "
+        f"{worst.stuck[0]:.1g} loses {worst.stuck[1]:.3g}, where these seeds lost {worst.value:.3g}"
+    )
+
+
 def _doubts(finding: Finding) -> Iterator[str]:
     """Why the data cannot settle a slope."""
     points, limit = finding.points, finding.measure.widest
@@ -57,10 +68,16 @@ def _doubts(finding: Finding) -> Iterator[str]:
     if finding.slope.half_width > limit:
         stuck = points.unseen and points.as_seen().slope().half_width <= limit
         cause = ", since a rare seed may get stuck though none of these did" if stuck else ""
-        yield f"the interval's half-width is over {limit}{cause}"
+        yield f"the interval's half-width is over {limit}{cause}{cause and _stuck_run(finding)}"
     is_enough = len(points.x) >= MIN_POINTS and points.seeds >= MIN_SEEDS
     if is_enough and math.isnan(finding.slope.half_width):
         yield "no interval: the estimate hangs on a single seed"
+
+
+def _is_of_lower_order(finding: Finding) -> bool:
+    """Regret lags while it learns, as ln(T / T0) does: up to one more logarithm's worth."""
+    excess = _excess(finding.slope, finding)[0] - finding.allowance
+    return finding.accumulates and finding.measure.is_regret and excess <= finding.one_logarithm
 
 
 def _range_flaws(finding: Finding, outcome: str) -> Iterator[str]:
@@ -72,6 +89,13 @@ def _range_flaws(finding: Finding, outcome: str) -> Iterator[str]:
             f"this range of {finding.x} is too small to tell: lower-order terms raise the slope "
             f"there, so start it at {least} or more"
         )
+    if outcome in ("above", "linear") and finding.is_burning_in:
+        yield (
+            f"learning may have barely begun: at this {finding.x}, a sound agent can lose as much "
+            "before it can tell its actions apart"
+        )
+    elif outcome == "above" and _is_of_lower_order(finding):
+        yield f"over the bound by no more than lower-order terms can add at this {finding.x}"
     if bound and bound.small_x is None and outcome not in _ON_EITHER_SIDE and (x < 1).any():
         yield (
             f"{finding.x} lies on both sides of 1, so say which end the claim is about: give its "
@@ -95,7 +119,10 @@ def _forced_part_catches_up(finding: Finding) -> bool:
     is_total = finding.measure.is_regret and not finding.measure.part_of
     if not (finding.bound and is_total and finding.accumulates and shares and all(shares)):
         return False
-    return 1 + growth(finding.points.x.tolist(), shares) > finding.bound.exponent - 1e-6
+    first = finding.points.first
+    return (
+        1 + growth(finding.points.fitted_x.tolist(), shares[first:]) > finding.bound.exponent - 1e-6
+    )
 
 
 def _without_a_logarithm(finding: Finding) -> str:
@@ -144,6 +171,8 @@ def judged(finding: Finding) -> Finding:
     reasons = [*flaws, *_range_flaws(finding, verdict)]
     if verdict == "below" and _forced_part_catches_up(finding):
         verdict, misleads = "transient", False  # It bends because that part is catching up.
+    if verdict in _OVER_OR_AT and finding.forced > 1 / 2:
+        verdict = "forced"
     if no_slope := _without_a_logarithm(finding):
         reasons.append(no_slope)
     else:
@@ -151,7 +180,8 @@ def judged(finding: Finding) -> Finding:
     if reasons:
         is_exact = no_slope and not (points.y.any() or flaws or points.unseen)
         verdict = "exact" if is_exact else "inconclusive"
-    finding = replace(finding, verdict=verdict, flaws=(*flaws,), reasons=(*reasons,))
+    covers = finding.covers if verdict in ("below", *_OVER_OR_AT) else None
+    finding = replace(finding, verdict=verdict, flaws=(*flaws,), reasons=(*reasons,), covers=covers)
     cannot_tell, first, last = _bound_notes(finding)
     mild = [bend] if bend and not misleads else []
     notes = (*first, *reasons, *finding.remarks, *mild, *last)

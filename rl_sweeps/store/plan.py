@@ -42,6 +42,16 @@ class Provenance(Record):
     """Of the repository that the command ran in."""
 
 
+class Settling(Record):
+    """What `settle=` needs to plan its command anew."""
+
+    overrides: list[tuple[str, list[Any], str]]
+    """The fields of each `Override`."""
+    config_dir: str | None
+    until: float
+    """In seconds since 1970."""
+
+
 class Plan(Record):
     format_version: int = FORMAT_VERSION
     provenance: Provenance
@@ -58,6 +68,13 @@ class Plan(Record):
     skipped: list[str]
     """Agent and env pairs that cannot go together, and keys that some cells do not use."""
     cells: list[Cell]
+    reserve: list[Cell] = Field(default_factory=list)
+    """The upper rungs of ladders, which join the cells as long as their ladder has not crossed."""
+    settling: Settling | None = None
+
+    def of_cells(self, cells: list[Cell], **changes: Any) -> Self:
+        """These alone, with nothing to add to them."""
+        return self.but(cells=cells, reserve=[], settling=None, **changes)
 
     @classmethod
     def of_any_format(cls, stored: dict[str, Any]) -> Self:

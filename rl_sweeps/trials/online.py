@@ -40,13 +40,14 @@ from rl_sweeps.trials.playing import Played, play
 from rl_sweeps.trials.regret import scoring_bytes
 from rl_sweeps.trials.result import Result
 from rl_sweeps.trials.tables import play as tables
+from rl_sweeps.trials.tables.unlucky import unluckiest_start
 from rl_sweeps.trials.values import Values, states_to_show
 
 SMALL_T = 40
 _MOST_PLAIN_EPISODES = 10**9
 _MOST_STEPS = 10**18  # Visits are counted in 64 bits.
 _SECONDS_PER_STEP, _SECONDS_PER_RUN = 2e-6, 2e-4
-_SECONDS_TO_SOLVE = 0.02
+_SECONDS_TO_SOLVE, _CHEAP_SECONDS = 0.02, 1.0
 _SCALES = (EPISODES, "H", "states", "actions", "d")
 
 
@@ -211,10 +212,12 @@ class OnlineTrial(BaseTrial):
 
     def cost(self, outline: Outline) -> Cost:
         cost = super().cost(outline)
-        if isinstance(self.agent, TableAgent) and tables.plans_too_often(self.agent, self.task):
+        if not isinstance(self.agent, TableAgent):
+            return cost
+        if tables.plans_too_often(self.agent, self.task):
             why = "it plans too often to gain much from jumps, so its time grows as a power of T"
-            return cost.but(warning=why)
-        return cost
+            cost = cost.but(warning=why)
+        return cost.but(seconds_per_batch=tables.seconds_per_batch(self.agent, self.task))
 
     def for_the_judge(self, outline: Outline) -> dict[str, Any]:
         facts, env, epsilon = self.task.facts, self.instance, outline.schedule.get("epsilon")
@@ -235,6 +238,11 @@ class OnlineTrial(BaseTrial):
             "rounding": dict.fromkeys(sums, per_episode * summed) | {TD_ERROR.name: per_episode},
             "largest_return": unit * facts.H,
         }
+        if facts.finite:
+            known["noise_scale"] = unit * facts.H * math.sqrt(facts.d * facts.actions)
+        if isinstance(self.agent, TableAgent):
+            far = replace(self.task, T=10**10)
+            known["goes_far"] = not tables.plans_too_often(self.agent, far)
         if epsilon is not None and GREEDY_REGRET.name in outline.measures:
             known["forced_share"] = epsilon
             if facts.myopia_known:
@@ -259,6 +267,19 @@ class OnlineTrial(BaseTrial):
         task = _WatchedTask(self.task.facts, self.T, self.architecture, own_facts, read_T)
         return play(self.agent, task, problems, seeds, marks, device, checkpoint)
 
+    @cached_property
+    def _unluckiest_start(self) -> dict[str, float]:
+        """Where runs are cheap, and no epsilon bounds how long one stays stuck."""
+        if not isinstance(self.agent, TableAgent):
+            return {}
+        is_bounded = self.task.facts.myopia_known and self.agent.outline(self.task).schedule.get(
+            "epsilon"
+        )
+        if is_bounded or self.outline().seconds_per_seed > _CHEAP_SECONDS:
+            return {}
+        assert isinstance(self.instance, EpisodicFiniteEnv)
+        return unluckiest_start(self.agent, self.task, self.instance.episodic())
+
     def run_with_shorter(
         self, seeds: Sequence[int], shorter: Sequence[int], device: str, checkpoint: Checkpoint
     ) -> list[list[Result]]:
@@ -272,6 +293,10 @@ class OnlineTrial(BaseTrial):
         results = [results_at(T, marks, regrets, self.env.solved_under()) for T in budgets]
         for result, own in zip(results[0], others, strict=True):
             result.measures.update(own)
+        for T, at_budget in zip(budgets, results, strict=True):
+            stuck = (self if T == self.T else replace(self, T=T))._unluckiest_start
+            for result in at_budget:
+                result.measures.update(stuck)
         return results
 
     def run(

@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineAgent, OnlineTask
 from rl_sweeps.agents.online.simple import SideBySide
-from rl_sweeps.agents.online.tables.experience import Experience
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.core.arrays import Floats, Ints, States
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.measures import TD_ERROR
 from rl_sweeps.core.places import to_host
+from rl_sweeps.envs.finite.problem import FiniteProblem
 from rl_sweeps.rng.streams import Purpose, streams
 from rl_sweeps.trials.own_measures import agents_measures
 from rl_sweeps.trials.regret import measure_regret
-from rl_sweeps.trials.tables.play import play_tables
+from rl_sweeps.trials.tables.play import Play, tie_of
+from rl_sweeps.trials.tables.world import stacked, world_of
 
 
 class Played(NamedTuple):
@@ -24,6 +25,27 @@ class Played(NamedTuple):
     """Each seed's measures that only the end of a run gives."""
     q_values: Callable[[int, States], Floats | None]
     """Of the first seed, at a step and some states."""
+
+
+def _play_tables(
+    agent: TableAgent,
+    task: OnlineTask,
+    problems: Sequence[FiniteProblem],
+    seeds: Sequence[int],
+    marks: Ints,
+    checkpoint: Checkpoint,
+) -> Played:
+    T, H, player = int(marks[-1]), task.facts.H, agent.for_a_run()
+    worlds = {one: world_of(one, H, tie_of(T, H)) for one in dict.fromkeys(problems)}
+    batch = Play(player, task, stacked([worlds[one] for one in problems]), seeds, marks)
+    own: list[dict[str, float]] = [{} for _ in seeds]
+    checkpoint.complete &= not agent.keeps_state
+    for before in batch.rounds(checkpoint, problems[0].tosses_to_resolve):
+        # A seed that has just ended is asked at once, before the others' next plan changes its Q.
+        if agent.has_own_measures and (ended := (batch.tally.episodes == T) & (before < T)).any():
+            found = agents_measures(agent, player, task, len(seeds), seen=batch.seen(), q=batch.q)
+            own = [new if now else old for new, old, now in zip(found, own, ended, strict=True)]
+    return Played(batch.regrets, own, lambda h, states: batch.q[h, 0])
 
 
 def play(
@@ -37,18 +59,7 @@ def play(
 ) -> Played:
     """Each seed has its own problem. Regret is noted at the episodes `marks`."""
     if isinstance(agent, TableAgent):
-        own: list[dict[str, float]] = [{} for _ in seeds]
-        player = agent.for_a_run()
-
-        def ask(ended: Ints, seen: Experience, q: Floats) -> None:
-            found = agents_measures(agent, player, task, len(seeds), seen=seen, q=q)
-            for index in ended:
-                own[index] = found[index]
-
-        checkpoint.complete &= not agent.keeps_state
-        on_end = ask if agent.has_own_measures else None
-        regrets, q = play_tables(player, task, problems, seeds, marks, checkpoint, on_end)
-        return Played(regrets, own, lambda h, states: q[h, 0])
+        return _play_tables(agent, task, problems, seeds, marks, checkpoint)
 
     assert isinstance(agent, OnlineAgent)
     learner = agent.start(task, streams(seeds, Purpose.AGENT), device)

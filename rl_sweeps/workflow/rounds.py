@@ -15,7 +15,7 @@ from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Plan
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
-from rl_sweeps.workflow.proposers import proposal
+from rl_sweeps.workflow.proposers.sequence import proposal
 
 Launcher = Callable[[str, Preview], Failures | None]
 """It runs the jobs of the plan that is stored under a name. None says that they are queued."""

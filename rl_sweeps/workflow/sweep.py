@@ -1,6 +1,7 @@
 """Plans a sweep, computes what its folder lacks, here or on a cluster, and reports."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.dashboard.publishing import check_key, publishing_meanwhile
-from rl_sweeps.launch.local import run_locally
+from rl_sweeps.launch.local import Pool, run_locally
 from rl_sweeps.launch.status import Status
 from rl_sweeps.planning.config import LocalLauncher
 from rl_sweeps.planning.planner import Order, make_plan
@@ -22,7 +23,7 @@ from rl_sweeps.workflow.delivery import delivery
 from rl_sweeps.workflow.following import follow
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
-from rl_sweeps.workflow.proposers import proposal
+from rl_sweeps.workflow.proposers.sequence import proposal
 from rl_sweeps.workflow.reporting import finish
 
 
@@ -46,22 +47,25 @@ def _follow(store: Store, plan: Plan, name: str, observer: Observer) -> Outcome:
         name = list(results.project.plans)[-1]
         status = Status.read(store, results.project.plans[name].cells)
     observer.conclude(results.of_plan(name), status.failed)
+    if plan.settling:
+        observer.say(f"This repeats the result: {results.project.plans[name].provenance.command}")
     observer.say(f"Report: {store.given / 'report.html'}")
     return Outcome(store.given, status.failed, bool(status.pending))
 
 
-def _run_here(store: Store, observer: Observer, name: str, preview: Preview) -> Failures:
+def _run_here(pool: Pool, observer: Observer, name: str, preview: Preview) -> Failures:
     if not preview.jobs:
         return {}
     plan, jobs = preview.plan, preview.jobs
-    with observer.watch(jobs) as watcher, publishing_meanwhile(store.folder, plan.wandb):
-        return run_locally(store, name, jobs, LocalLauncher.parse(plan.launcher), watcher)
+    with observer.watch(jobs) as watcher, publishing_meanwhile(pool.store.folder, plan.wandb):
+        return run_locally(pool, name, jobs, watcher)
 
 
-def _launcher(store: Store, plan: Plan, observer: Observer) -> rounds.Launcher:
+def _launcher(store: Store, plan: Plan, observer: Observer, stack: ExitStack) -> rounds.Launcher:
     """It refuses what it can before anything is written."""
     if plan.launcher["name"] == "local":
-        return partial(_run_here, store, observer)
+        pool = stack.enter_context(closing(Pool(store, LocalLauncher.parse(plan.launcher))))
+        return partial(_run_here, pool, observer)
     from rl_sweeps.workflow import cluster_jobs  # Only a cluster needs submitit.
 
     cluster_jobs.check(store, plan)
@@ -70,11 +74,14 @@ def _launcher(store: Store, plan: Plan, observer: Observer) -> rounds.Launcher:
 
 def _launch(store: Store, plan: Plan, observer: Observer, resumed: str = "") -> Outcome:
     """`resumed` names the stored plan that `plan` stands for. Without it, `plan` is a new one."""
-    launch = _launcher(store, plan, observer)
+    launch = _launcher(store, plan, observer, processes := ExitStack())
     if plan.wandb.mode == "online":
         check_key()
     with store.locked(lambda: observer.remark(f"waiting for another command on {store.given}")):
-        plan, name, failures = rounds.run(store, plan, resumed, launch, observer)
+        with processes:
+            plan, name, failures = rounds.run(store, plan, resumed, launch, observer)
+        if plan.settling and failures is not None:
+            observer.say(f"This repeats the result: {plan.provenance.command}")
         if failures is not None:
             return Outcome(store.given, finish(store, name, plan.wandb, failures, observer))
     if plan.launcher["wait"]:

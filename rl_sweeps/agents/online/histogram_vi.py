@@ -22,7 +22,7 @@ from rl_sweeps.core.settings import Positive, Real
 from rl_sweeps.networks.loss import SquaredError
 from rl_sweeps.rng.draws import Draws
 from rl_sweeps.rng.streams import Generators
-from rl_sweeps.theory.regret import BESOV_LOG_POWER, besov_b0, besov_width_exponent
+from rl_sweeps.theory.regret import besov_b0, besov_width_exponent
 from rl_sweeps.theory.schedules import anchored
 
 
@@ -67,7 +67,7 @@ class HistogramVI(FittedVI):
             return None
         alpha = min(facts.alpha, 1.0)
         w = besov_width_exponent(alpha, facts.d)
-        return Theorem("Theorem 1", besov_b0(alpha, facts.d), BESOV_LOG_POWER, w)
+        return Theorem("Theorem 1", besov_b0(alpha, facts.d), 0, w)  # Bins need no logarithm.
 
     def _theorems_exponent(self, facts: EpisodicFacts) -> float:
         return besov_width_exponent(min(facts.alpha or 1.0, 1.0), facts.d) / facts.d

@@ -24,7 +24,7 @@ def means_trace(points: Points, index: int, label: str) -> Trace:
 
 def fitted_line(finding: Finding, slope: float) -> tuple[list[float], list[float]]:
     """From the left end of the fitted line. A bound hides its constant, so only its slope shows."""
-    x, y = np.log(finding.points.x), np.log(finding.points.y)
+    x, y = np.log(finding.points.fitted_x), np.log(finding.points.y[finding.points.first :])
     start = y.mean() + finding.slope.value * (x[0] - x.mean()) if len(x) > 2 else y[0]
     ends = x[[0, -1]]
     return np.exp(ends).tolist(), np.exp(start + slope * (ends - ends[0])).tolist()

@@ -12,6 +12,8 @@ VERDICTS = {
     "That is no contradiction, since a bound is about the worst case.",
     "transient": "Total regret grows more slowly than the bound only for now. One of its two "
     "parts, mostly the forced one, has the bound's exponent and is catching up.",
+    "forced": "Total regret has about the claimed rate, but most of it is the cost of epsilon's "
+    "random actions. That says nothing about learning: read the greedy part.",
     "consistent": "The data agree with the theory's exponent, but the interval is too wide to "
     "call it a match.",
     "within_logs": "The slope is over the theory's exponent, but by no more than the logarithms "

@@ -68,7 +68,7 @@ def _judged(finding: Finding) -> dict[str, str]:
         "Slope": exponent(finding.slope.value),
         "95% interval": interval(finding.slope),
         "Theory": exponent(finding.bound.exponent if finding.bound else None),
-        "Verdict": finding.verdict.replace("_", " "),
+        "Verdict": finding.verdict_in_words.replace("_", " "),
     }
 
 
@@ -77,6 +77,8 @@ def findings_table(stem: str, series: Series) -> Json:
         first, second = (exponent(half.value) for half in finding.halves)
         cells = {"Measure": finding.title, **_judged(finding), "First half": first}
         cells |= {"Second half": second, "Log allowance": exponent(finding.allowance)}
+        if any(one.next for one in series.findings):
+            cells["To decide it"] = finding.next
         return TableRow(cells, finding.record(), finding.notes)
 
     return _table(f"{stem}-slopes", map(entry, series.findings))

@@ -4,7 +4,7 @@ A short run goes step by step. In a long one, each seed chooses anew after every
 and jumps, by how long its last plan held. Both have the same law.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,20 +16,19 @@ from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.jit import compiled
-from rl_sweeps.envs.finite.problem import FiniteProblem
 from rl_sweeps.rng.sampling import generator_state
-from rl_sweeps.rng.streams import Purpose, stream, streams
+from rl_sweeps.rng.streams import Generators, Purpose, stream, streams
 from rl_sweeps.trials.base import ROUNDING
 from rl_sweeps.trials.gaps import IMPROPER, SLACK
 from rl_sweeps.trials.tables.jumps import jump
 from rl_sweeps.trials.tables.steps import step_through
 from rl_sweeps.trials.tables.tapes import tapes_for
-from rl_sweeps.trials.tables.world import Hold, Tally, stacked
+from rl_sweeps.trials.tables.world import Hold, Tally, World
 
 JUMPS_VERSION = 1
 """Of the numbers of long runs. See `Component.numbers_version`."""
 MOST_SHORT_STEPS = 2**17
-_SECONDS_PER_STEP = 1.2e-8
+_SECONDS_PER_STEP, _SECONDS_PER_BACKUP = 1.2e-8, 2e-5
 # A jump to the next plan costs about as much as this many episodes for each pair and move.
 _EPISODES_AN_EDGE = 4
 _MANY_PLANS = 10_000
@@ -50,6 +49,10 @@ def plans_too_often(agent: TableAgent, task: OnlineTask) -> bool:
     """Whether its plans multiply with T, where those by visits only add up."""
     plans, fewer = agent.plans(task), agent.plans(replace(task, T=max(1, task.T // 100)))
     return is_long(task.T, task.facts.H) and plans > max(4 * fewer, _MANY_PLANS)
+
+
+def seconds_per_batch(agent: TableAgent, task: OnlineTask) -> float:
+    return agent.plans(task) * _SECONDS_PER_BACKUP * (1 + task.facts.H)
 
 
 def costs_per_seed(agent: TableAgent, task: OnlineTask, shape: Shape) -> tuple[float, float]:
@@ -80,58 +83,76 @@ def _limits(visits: Ints, growth: float) -> Ints:
     return np.maximum(visits + 1, grown)  # type: ignore[no-any-return]
 
 
-def play_tables(
-    agent: TableAgent,
-    task: OnlineTask,
-    problems: Sequence[FiniteProblem],
-    seeds: Sequence[int],
-    marks: Ints,
-    checkpoint: Checkpoint,
-    on_end: Callable[[Ints, Experience, Floats], None] | None = None,
-) -> tuple[Floats, Floats]:
-    """Greedy and forced regret at `marks`, [seeds, marks, 2], and the last Q.
+def tie_of(T: int, H: int) -> float:
+    """Over 1e15 episodes, even the rounding in a tie would add up."""
+    return ROUNDING * H if is_long(T, H) else 0
 
-    Each seed has its own problem. `on_end` is told which seeds have just played their last episode,
-    before the others' next plan changes `q`.
-    """
-    H, T, epsilon = task.facts.H, int(marks[-1]), float(agent.epsilon(task))
-    if not 0 <= epsilon <= 1:
-        raise ValueError(f"epsilon() returned {epsilon}: it must lie in [0, 1]")
-    jumps = is_long(T, H)
-    # Over 1e15 episodes, even the rounding in a tie would add up.
-    world, rngs = stacked(problems, H, ROUNDING * H if jumps else 0), streams(seeds, Purpose.AGENT)
-    tapes = tapes_for(world, seeds, T, problems[0].tosses_to_resolve) if jumps else None
-    layers, q = H if agent.keeps_steps_apart else 1, np.zeros((H, *world.rewards.shape))
-    tally = Tally(
-        np.zeros((layers, *world.rewards.shape), np.int64),
-        np.zeros((layers, *world.next_states.shape), np.int64),
-        np.zeros(len(seeds), np.int64),
-        np.zeros((len(seeds), 2)),
-        np.zeros((len(seeds), len(marks), 2)),
-        np.array([generator_state(stream(seed, Purpose.TRANSITIONS)) for seed in seeds]),
-    )
-    known = world.starts.astype(np.int64), world.next_states.astype(np.int64), world.rewards
-    last_holds, most_steps = np.zeros(len(seeds), np.int64), np.zeros(len(seeds), np.int64)
-    if tapes:  # Steps read no tape.
-        even = _break_even(world.rewards[0].size, known[0][:, -1])
-        most_steps = np.where((tapes.numbers >= 0).any(axis=1), 0, even)
-    steps = not jumps or most_steps.any()
-    for _ in checkpoint.loop(T, q, *tally, *rngs, *((last_holds, tapes.read) if tapes else ())):
-        seen = Experience(before := tally.episodes.copy(), tally.visits, tally.counts, *known)
+
+class Play:
+    """A batch of seeds, each in its own row of `world`. Regret is noted at the episodes `marks`."""
+
+    def __init__(
+        self, agent: TableAgent, task: OnlineTask, world: World, seeds: Sequence[int], marks: Ints
+    ) -> None:
+        self.epsilon = float(agent.epsilon(task))
+        if not 0 <= self.epsilon <= 1:
+            raise ValueError(f"epsilon() returned {self.epsilon}: it must lie in [0, 1]")
+        self._agent, self._task, self._world = agent, task, world
+        self._seeds, self._marks = seeds, marks
+        self._T = int(marks[-1])  # Reading the task's would count as the agent's doing.
+        layers = task.facts.H if agent.keeps_steps_apart else 1
+        self.q = np.zeros((task.facts.H, *world.rewards.shape))
+        self.tally = Tally(
+            np.zeros((layers, *world.rewards.shape), np.int64),
+            np.zeros((layers, *world.next_states.shape), np.int64),
+            np.zeros(len(seeds), np.int64),
+            np.zeros((len(seeds), 2)),
+            np.zeros((len(seeds), len(marks), 2)),
+            np.array([generator_state(stream(seed, Purpose.TRANSITIONS)) for seed in seeds]),
+        )
+        self._moves = world.starts.astype(np.int64), world.next_states.astype(np.int64)
+
+    def seen(self) -> Experience:
+        visits, counts, episodes = self.tally[:3]
+        return Experience(episodes.copy(), visits, counts, *self._moves, self._world.rewards)
+
+    @property
+    def regrets(self) -> Floats:
+        """Greedy and forced, [seeds, marks, 2]."""
+        return np.asarray(self.tally.noted * [1 - self.epsilon, self.epsilon])
+
+    def _plan(self, rngs: Generators) -> Hold:
+        agent, task, q, seen = self._agent, self._task, self.q, self.seen()
         if (returned := agent.plan(task, seen, q, rngs)) is not None:
             q[...] = returned
-        policy, longest = agent.policy(task, seen, q), agent.longest_hold(before)
-        ends = before + np.minimum(np.maximum(longest, 1), T - before).astype(np.int64)
-        limits = _limits(tally.visits, float(agent.refit_growth))
-        hold = Hold(_table(q, policy), policy is not None, epsilon, limits, ends)
-        if steps:
-            stops = before + np.where(last_holds < most_steps, 2 * most_steps, 0) if jumps else ends
-            step_through(world, tally, hold, np.minimum(ends, stops), marks)
-        if tapes:
-            jump(world, tally, hold, tapes, marks)
-            last_holds[:] = tally.episodes - before
-        if on_end and len(ended := np.flatnonzero((tally.episodes == T) & (before < T))):
-            on_end(ended, Experience(tally.episodes.copy(), tally.visits, tally.counts, *known), q)
-        if tally.episodes.min() == T:
-            break
-    return np.asarray(tally.noted * [1 - epsilon, epsilon]), q
+        policy, played = agent.policy(task, seen, q), self.tally.episodes
+        longest = np.minimum(np.maximum(agent.longest_hold(played.copy()), 1), self._T - played)
+        limits = _limits(self.tally.visits, float(agent.refit_growth))
+        ends = played + longest.astype(np.int64)
+        return Hold(_table(q, policy), policy is not None, self.epsilon, limits, ends)
+
+    def rounds(self, checkpoint: Checkpoint, tosses: float | None = None) -> Iterator[Ints]:
+        """After each plan has been played, it gives how many episodes each seed had before.
+
+        `tosses` is the env's `tosses_to_resolve`.
+        """
+        world, tally, marks, T = self._world, self.tally, self._marks, self._T
+        rngs, last_holds = streams(self._seeds, Purpose.AGENT), np.zeros_like(tally.episodes)
+        tapes = tapes_for(world, self._seeds, T, tosses) if is_long(T, len(self.q)) else None
+        if tapes:  # Steps read no tape.
+            even = _break_even(world.rewards[0].size, self._moves[0][:, -1])
+            most_steps = np.where((tapes.numbers >= 0).any(axis=1), 0, even)
+        kept = (last_holds, tapes.read) if tapes else ()
+        for _ in checkpoint.loop(T, self.q, *tally, *rngs, *kept):
+            before, hold = tally.episodes.copy(), self._plan(rngs)
+            if not tapes:
+                step_through(world, tally, hold, hold.ends.copy(), marks)
+            else:
+                if (is_brief := last_holds < most_steps).any():
+                    stops = np.minimum(hold.ends, before + 2 * most_steps * is_brief)
+                    step_through(world, tally, hold, stops, marks)
+                jump(world, tally, hold, tapes, marks)
+                last_holds[:] = tally.episodes - before
+            yield before
+            if tally.episodes.min() == T:
+                break

@@ -45,22 +45,23 @@ class Hold(NamedTuple):
     ends: Ints  # [seeds]: or at this episode. An engine lowers it to where a limit was reached.
 
 
-def _world(problem: FiniteProblem, H: int, tie: float) -> World:
+def world_of(problem: FiniteProblem, H: int, tie: float, chances: Floats | None = None) -> World:
+    """For one seed. A gap up to `tie` is rounding in Q*. `chances` replace those of its moves."""
     mdp, table = problem.mdp, problem.mdp.transitions
-    moves, start = alias_tables(table.indptr, np.arange(table.nnz), table.data), mdp.start
+    chances = table.data if chances is None else chances
+    moves, start = alias_tables(table.indptr, np.arange(table.nnz), chances), mdp.start
     first = alias_tables(np.array([0, mdp.states]), np.arange(mdp.states), start / start.sum())
     q_star = np.stack([problem.q_star(h, problem.nodes) for h in range(H)])
     gaps = q_star.max(axis=2, keepdims=True) - q_star
     gaps = problem.reward_unit * np.where(gaps > tie, gaps, 0)
-    known = table.indices.astype(np.uint64), table.data, first.slots, start / start.sum()
+    known = table.indices.astype(np.uint64), chances, first.slots, start / start.sum()
     return World(*moves, *known, gaps, mdp.rewards)
 
 
-def stacked(problems: Sequence[FiniteProblem], H: int, tie: float) -> World:
-    """A gap up to `tie` is rounding in Q*. Instances with fewer moves end in unused ones."""
-    worlds = {problem: _world(problem, H, tie) for problem in dict.fromkeys(problems)}
+def stacked(worlds: Sequence[World]) -> World:
+    """Instances with fewer moves end in unused ones."""
     parts = []
-    for arrays in zip(*map(worlds.__getitem__, problems), strict=True):
+    for arrays in zip(*worlds, strict=True):
         parts.append(np.zeros((len(arrays), *max(a.shape for a in arrays)), arrays[0].dtype))
         for row, array in zip(parts[-1], arrays, strict=True):
             row[: len(array)] = array

@@ -21,7 +21,6 @@ from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Real
 from rl_sweeps.rng.streams import Generators
 from rl_sweeps.theory.bound import Bound
-from rl_sweeps.theory.regret import BESOV_LOG_POWER
 from rl_sweeps.theory.schedules import replay_size
 
 
@@ -51,8 +50,8 @@ class EpsGreedy(EpsilonGreedy, TableAgent):
         return np.stack([self.rule.chances(q[at.h], at) for at in steps])
 
     def theorem(self, facts: EpisodicFacts) -> Theorem:
-        """A table is the limit of infinite smoothness."""
-        return Theorem("Theorem 1", 1 / 2, BESOV_LOG_POWER)
+        """A table is the limit of infinite smoothness. The logarithms are a network's alone."""
+        return Theorem("Theorem 1", 1 / 2, 0)
 
     def claims(self, facts: EpisodicFacts) -> Sequence[Bound]:
         return [bound for bound in super().claims(facts) if bound.y != "td_error"]

@@ -1,0 +1,104 @@
+"""What would sharpen a finding: another range, a wider grid, or more seeds.
+
+Only `next_overrides` looks at a verdict. The rest goes by widths, bends and edges, so that a sweep
+which follows it is steered towards no theorem.
+"""
+
+import math
+from collections.abc import Sequence
+
+from rl_sweeps.core.scales import scale
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.lines import Line
+from rl_sweeps.stats.remedies import Overrides, Remedied, as_text
+from rl_sweeps.stats.slopes import MIN_POINTS
+from rl_sweeps.stats.table import Block
+from rl_sweeps.stats.verdicts import MIN_SEEDS
+
+MOST_SEEDS = 100_000
+# From the first of these on, a logarithm adds less to a slope than a match allows.
+_FAR_RANGES = (1e8, 1e10, 1e12), (1e11, 1e13, 1e15)
+_LAST_BUDGET = 1e15
+_STEPS = 100, 4
+_WIDTH_TO_TOLERANCE = 0.4
+
+
+def _listed(values: Sequence[float]) -> str:
+    """Exactly, and as 1e8 where that is shorter."""
+    whole = (f"{round(value)}" for value in values)
+    cut = ((text, text.rstrip("0")) for text in whole)
+    return ",".join(f"{s}e{len(t) - len(s)}" if len(t) - len(s) > 3 else t for t, s in cut)
+
+
+def goal_width(finding: Finding) -> float:
+    return round(_WIDTH_TO_TOLERANCE * finding.measure.tolerance, 6)
+
+
+def is_wide(finding: Finding) -> bool:
+    return finding.points.seeds < MIN_SEEDS or finding.slope.half_width > goal_width(finding)
+
+
+def cures(finding: Finding) -> dict[str, str]:
+    """Those that its flaws name, such as a wider grid."""
+    known = (flaw.overrides for flaw in finding.flaws if isinstance(flaw, Remedied))
+    return {key: value for overrides in known for key, value in overrides.items()}
+
+
+def ranges_beyond(line: Line[Block]) -> list[Overrides]:
+    """Larger budgets than the line has, the best first. Each of the others is cheaper."""
+    at, goes_far = line.first, all(block.claims.goes_far for block in line.items)
+    key, budgets = at.budget_key, sorted({block.position.nominal_budget for block in line.items})
+    if not key or at.is_rung or key in at.ties:
+        return []
+    if line.key != key:
+        found = [[far[1]] for far in _FAR_RANGES if goes_far and far[1] > budgets[-1]][:1]
+    else:
+        found = [[*far] for far in _FAR_RANGES if goes_far and far[-1] > budgets[-1]][:1]
+        if len(budgets) < MIN_POINTS:
+            found.append([budgets[0] * _STEPS[-1] ** step for step in range(MIN_POINTS)])
+    if line.key != key or len(budgets) >= MIN_POINTS:
+        found += ([step * one for one in budgets] for step in _STEPS[not goes_far :])
+    return [{key: _listed(values)} for values in found if values[-1] <= _LAST_BUDGET]
+
+
+def is_early(line: Line[Block], finding: Finding) -> bool:
+    """Whether its budgets are too small or too few to show the rate in the long run."""
+    at, measure = line.first, finding.measure
+    if line.key != at.budget_key:
+        is_sum = at.budget_key == measure.linear_in and line.items[0].claims.goes_far
+        return is_sum and at.budget < _FAR_RANGES[0][1]
+    if len(line.points) < MIN_POINTS or finding.curved or finding.is_burning_in:
+        return True
+    return finding.accumulates and finding.one_logarithm > measure.tolerance
+
+
+def _seeds(finding: Finding) -> Overrides:
+    chances = [reading.stuck[0] for reading in finding.readings if reading.stuck]
+    if any(chances) and finding.points.as_seen().slope().half_width < finding.slope.half_width / 2:
+        needed = 8 / min(filter(None, chances))
+        return {"seeds.count": f"{needed:.0f}"} if needed <= MOST_SEEDS else {"quantile": "0.9"}
+    goal, found = goal_width(finding), {"seeds.half_width": f"{goal_width(finding):g}"}
+    needed = finding.points.seeds * (finding.slope.half_width / goal) ** 2
+    if finding.points.seeds >= 256 and needed > 1024:
+        found["seeds.max"] = f"{min(MOST_SEEDS, 2 ** math.ceil(math.log2(needed)))}"
+    return found
+
+
+def next_overrides(line: Line[Block], finding: Finding) -> str:
+    """Empty if it is decided, if its runs are not a sweep's, or if no override can help."""
+    is_foreign = not line.first.budget_key and line.items[0].claims.has_packaged_measures
+    if finding.is_decided or line.is_single or is_foreign:
+        return ""
+    if any(len(block.finished) < len(block.seeds) for block in line.items):
+        return ""
+    found, x, least = cures(finding), finding.points.x, finding.measure.small_count
+    is_over = finding.verdict != "consistent" and not (is_wide(finding) or found)
+    if is_over and scale(line.x).is_count and len(x) and x[0] < least and not finding.reasons[1:]:
+        values = [point[0].position.labels[line.key] for point in line.points]
+        factor = 2 ** math.ceil(math.log2(least / x[0]))
+        found[line.key] = _listed([factor * v for v in values if isinstance(v, int)])
+    if not found and (is_over or is_early(line, finding)):
+        found |= next(iter(ranges_beyond(line)), {})
+    if is_wide(finding):
+        found |= _seeds(finding)
+    return as_text(found)

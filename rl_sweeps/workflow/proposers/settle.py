@@ -1,0 +1,151 @@
+"""`settle=`: changes the command itself, for as long as the time allows.
+
+It widens a grid at its edge, moves the range, and then adds seeds.
+"""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import chdir
+from pathlib import Path
+
+import loky
+import numpy as np
+
+from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.runs import RunSet
+from rl_sweeps.launch.jobs import missing_jobs
+from rl_sweeps.planning.config import FEWEST_TO_STOP
+from rl_sweeps.planning.overrides import Override
+from rl_sweeps.planning.planner import Order, make_plan
+from rl_sweeps.stats import advice
+from rl_sweeps.stats.finding import Finding
+from rl_sweeps.stats.lines import points_of
+from rl_sweeps.stats.remedies import Overrides, as_text
+from rl_sweeps.stats.series import Series
+from rl_sweeps.store.plan import Plan, Settling
+from rl_sweeps.workflow.proposers.seeds import near_the_worst
+from rl_sweeps.workflow.proposers.state import Proposal, State, is_finished
+
+# A new range or grid may take this share of the time that is left, since it will need seeds.
+_SHARE_FOR_A_STEP = 1 / 2
+_MOST_SEEDS = 8192
+# A run that is quicker than this says more of start-up than of its own cost.
+_TELLING_SECONDS = 0.05
+# What a cluster is taken to grant.
+_TASKS_AT_ONCE = 16
+
+
+def _replanned(plan: Plan, settling: Settling, changes: Overrides) -> Plan:
+    kept = [Override(k, (*v,), text) for k, v, text in settling.overrides if k not in changes]
+    config_dir = Path(settling.config_dir) if settling.config_dir else None
+    with chdir(plan.import_paths[0]):
+        new = make_plan(
+            Order.compose([*kept, *(f"{k}={v}" for k, v in changes.items())], config_dir)
+        )
+    assert new.settling
+    where = {
+        key: getattr(plan, key) for key in ("launcher", "device", "wandb", "checkpoint_minutes")
+    }
+    return new.but(**where, settling=new.settling.but(until=settling.until))
+
+
+def _slowness(state: State) -> dict[str, float]:
+    """By agent and env: how much longer than their estimates the runs took."""
+    ratios = defaultdict(list)
+    for cell in state.plan.cells:
+        cost, took = cell.packing.cost, float(np.median(state.table.runs[cell.id].seconds))
+        estimate = cell.packing.seconds(len(cell.seeds)) / len(cell.seeds)
+        if max(took, estimate) > _TELLING_SECONDS or not cost.is_known:
+            ratios[cell.recipe.subject].append((estimate, took / estimate))
+    return defaultdict(lambda: 1.0, {subject: max(own)[1] for subject, own in ratios.items()})
+
+
+def _core_seconds_left(plan: Plan, settling: Settling) -> float:
+    launcher = plan.launcher
+    if launcher["name"] == "local":
+        at_once = launcher["workers"] or max(1, loky.cpu_count() // launcher["threads"])
+    else:
+        at_once = min(launcher["parallelism"], _TASKS_AT_ONCE)
+    return float(at_once * (settling.until - time.time()))
+
+
+def _core_seconds(state: State, plan: Plan) -> float:
+    subjects, slowness = {cell.id: cell.recipe.subject for cell in plan.cells}, _slowness(state)
+    jobs = missing_jobs(plan.cells, state.inventory.done(RunSet.of_cells(plan.cells)))
+    return sum(job.seconds * slowness[subjects[job.cell_id]] for job in jobs)
+
+
+def _judged(series: Sequence[Series]) -> list[tuple[Series, Finding]]:
+    lines = (one for one in series if not (one.line.is_single and one.line.first.is_rung))
+    return [(one, finding) for one in lines for finding in one.findings if finding.measure.judged]
+
+
+def _united(cures: Sequence[Overrides]) -> Overrides:
+    """A grid gets all the values that any series asks for, and another key the largest."""
+    asked: dict[str, set[str]] = defaultdict(set)
+    for key, text in (item for cure in cures for item in cure.items()):
+        asked[key].add(text)
+    found = {}
+    for key, texts in asked.items():
+        if key in ("worst", "best"):
+            found[key] = max(texts, key=len)
+        elif any("," in text for text in texts):
+            found[key] = ",".join(sorted({*",".join(texts).split(",")}, key=float))
+        else:
+            found[key] = max(texts, key=float)
+    return found
+
+
+def _steps(series: Sequence[Series]) -> Iterator[Overrides]:
+    """The best first. A family's grid follows its range, so the range comes before any edge."""
+    judged = _judged(series)
+    early = [one.line for one, finding in judged if advice.is_early(one.line, finding)]
+    along_budget = [line for line in early if line.key == line.first.budget_key]
+    if not along_budget and any(one.line.key == one.line.first.budget_key for one in series):
+        early = []  # One budget would do away with those series.
+    ranges = (step for line in along_budget or early for step in advice.ranges_beyond(line))
+    yield from {as_text(step): step for step in ranges}.values()
+    if cures := _united([advice.cures(finding) for _, finding in judged]):
+        yield cures
+
+
+def _more_seeds(state: State, seconds: float) -> Overrides:
+    """As many as the wide series can have in that time."""
+    wide = [(one, f) for one, f in _judged(state.series) if advice.is_wide(f)]
+    if not wide:
+        return {}
+    cells, slowness = {cell.id: cell for cell in state.plan.cells}, _slowness(state)
+    blocks = {id(block): block for one, _ in wide for block in one.line.items}
+    points = points_of(list({(b.id, *b.position.key): b for b in blocks.values()}.values()))
+    growing = [cells[block.id] for point in points for block in near_the_worst(point)]
+    each = sum(c.packing.seconds(256) / 256 * slowness[c.recipe.subject] for c in growing)
+    now, goal = max(finding.points.seeds for _, finding in wide), wide[0][0].line.first.seed_goal
+    most = min(_MOST_SEEDS, 8 * math.floor((now + seconds / each) / 8))
+    width = goal.half_width if goal else min(advice.goal_width(finding) for _, finding in wide)
+    if most < max(1.5 * now, FEWEST_TO_STOP) or (goal and most < 1.5 * goal.most_seeds):
+        return {}
+    if goal and now < goal.most_seeds:  # The user's own width is reached.
+        return {}
+    return {"seeds.half_width": f"{width:g}", "seeds.max": f"{most}"}
+
+
+def settle(state: State) -> Proposal | None:
+    settling = state.plan.settling
+    if not settling or not all(map(is_finished, state.points)):
+        return None
+    seconds = _core_seconds_left(state.plan, settling)
+    for step in _steps(state.series):
+        try:
+            plan = _replanned(state.plan, settling, step)
+        except InputError:  # It is past some limit, such as the memory.
+            continue
+        is_new = {cell.id for cell in plan.cells + plan.reserve} != {
+            cell.id for cell in state.plan.cells + state.plan.reserve
+        }
+        if is_new and _core_seconds(state, plan) <= max(0, _SHARE_FOR_A_STEP * seconds):
+            return Proposal(plan, f"Settling with {as_text(step)}")
+    if step := _more_seeds(state, seconds):
+        return Proposal(_replanned(state.plan, settling, step), f"Settling with {as_text(step)}")
+    return None
