@@ -21,7 +21,9 @@ def _line(cells: Sequence[Cell]) -> str:
     first, last = cells[0].position, cells[-1].position
     cost = f"{len(cells[0].seeds)} seeds"
     if cells[0].packing.cost.is_known:
-        cost += f", about {duration(sum(_seconds(cell) * len(cell.seeds) for cell in cells))}"
+        cost += f", about {duration(sum(cell.packing.seconds(len(cell.seeds)) for cell in cells))}"
+    if first.seeds_due:
+        cost += f", and then {first.seeds_due} for those that are chosen"
     if first.is_rung:
         span = f"{amount(first.budget)} to {amount(last.budget)}"
         return f"{describe(first.labels)}: a ladder of {len(cells)} budgets from {span}; {cost}"
@@ -56,6 +58,12 @@ def _warnings(preview: "Preview") -> list[str]:
             f"{cases[0].change}. Computing them again takes about {duration(seconds)} of one core. "
             f"If the edit was harmless, this keeps them: rl-sweeps accept {preview.store.quoted}"
         )
+    if plan.reserve and preview.jobs:
+        seconds = sum(cell.packing.seconds(len(cell.seeds)) for cell in plan.reserve)
+        lines.append(
+            f"ladders stop once they have crossed. All {len(plan.reserve)} further rungs would "
+            f"take about {duration(seconds)} of one core"
+        )
     waiting = {job.cell_id for job in preview.jobs}
     warned = (cell for cell in plan.cells if cell.id in waiting and cell.packing.cost.warning)
     lines += dict.fromkeys(f"{c.recipe.subject}: {c.packing.cost.warning}" for c in warned)
@@ -78,4 +86,6 @@ def print_preview(console: Console, preview: "Preview") -> None:
     summary += f"{len(runs_of(jobs))} to compute"
     if jobs:
         summary += f" in {len(jobs)} jobs, {preview.time}"
+        if any(c.position.budget_key and not c.packing.cost.is_known for c in preview.plan.cells):
+            summary += " (dry_run=true times a small run)"
     console.print(summary)

@@ -45,6 +45,8 @@ class Cost(Record):
     """What seeds that run together share, such as the calls to NumPy."""
     is_known: bool = True
     """False if the seconds only stand in, to pack jobs by."""
+    kernels: dict[str, float] = Field(default_factory=dict)
+    """The modules that are slow to compile, each with its seconds."""
     stored_bytes: int = 0
     """What a run takes on disk."""
     warning: str = ""

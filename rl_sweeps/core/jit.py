@@ -32,6 +32,10 @@ def _cache_root() -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("rl-sweeps"))
 
 
+def is_cached(module: str) -> bool:
+    return any(cache_folder(_cache_root(), module).rglob(f"{module.rpartition('.')[2]}.*.nbi"))
+
+
 def user_cache(digest: str) -> Path:
     return _cache_root() / "users" / digest
 

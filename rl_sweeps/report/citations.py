@@ -61,12 +61,17 @@ _CITATIONS = {
     ("HistogramVI", "Theorem 1"): _LIU.of(
         "Theorem 1", "It is stated for networks, and applied here to a histogram."
     ),
-    ("Ucbvi", "Azar et al."): Citation(
-        "Azar, Osband and Munos",
-        "Azar et al.",
-        2017,
-        "Minimax Regret Bounds for Reinforcement Learning",
-        "Theorem 1",
+    ("Ucbvi", "Azar et al."): (
+        _AZAR := Citation(
+            "Azar, Osband and Munos",
+            "Azar et al.",
+            2017,
+            "Minimax Regret Bounds for Reinforcement Learning",
+            "Theorem 1",
+        )
+    ),
+    ("Ucbvi", "Azar et al., second term"): _AZAR.of(
+        "Theorem 1", "At this T its second term, H^2 S^2 A, is the larger one."
     ),
     ("Psrl", "Osband et al."): Citation(
         "Osband, Russo and Van Roy",

@@ -20,7 +20,7 @@ MOST_SEEDS = 100_000
 _FAR_RANGES = (1e8, 1e10, 1e12), (1e11, 1e13, 1e15)
 _LAST_BUDGET = 1e15
 _STEPS = 100, 4
-_WIDTH_TO_TOLERANCE = 0.4
+_WIDTH_TO_TOLERANCE, _STUCK_TO_MEET = 0.4, 50
 
 
 def _listed(values: Sequence[float]) -> str:
@@ -72,11 +72,14 @@ def is_early(line: Line[Block], finding: Finding) -> bool:
     return finding.accumulates and finding.one_logarithm > measure.tolerance
 
 
+def _seeds_to_meet_stuck_runs(finding: Finding) -> float:
+    """0 unless it is those that make its interval wide."""
+    chances = [one.stuck[0] for one in finding.readings if one.stuck and one.stuck[0]]
+    is_theirs = finding.points.as_seen().slope().half_width < finding.slope.half_width / 2
+    return _STUCK_TO_MEET / min(chances) if chances and is_theirs and is_wide(finding) else 0
+
+
 def _seeds(finding: Finding) -> Overrides:
-    chances = [reading.stuck[0] for reading in finding.readings if reading.stuck]
-    if any(chances) and finding.points.as_seen().slope().half_width < finding.slope.half_width / 2:
-        needed = 8 / min(filter(None, chances))
-        return {"seeds.count": f"{needed:.0f}"} if needed <= MOST_SEEDS else {"quantile": "0.9"}
     goal, found = goal_width(finding), {"seeds.half_width": f"{goal_width(finding):g}"}
     needed = finding.points.seeds * (finding.slope.half_width / goal) ** 2
     if finding.points.seeds >= 256 and needed > 1024:
@@ -91,6 +94,8 @@ def next_overrides(line: Line[Block], finding: Finding) -> str:
         return ""
     if any(len(block.finished) < len(block.seeds) for block in line.items):
         return ""
+    if seeds := _seeds_to_meet_stuck_runs(finding):  # A larger budget would only make them rarer.
+        return f"seeds.count={seeds:.0f}" if seeds <= MOST_SEEDS else "quantile=0.9"
     found, x, least = cures(finding), finding.points.x, finding.measure.small_count
     is_over = finding.verdict != "consistent" and not (is_wide(finding) or found)
     if is_over and scale(line.x).is_count and len(x) and x[0] < least and not finding.reasons[1:]:

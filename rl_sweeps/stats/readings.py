@@ -37,7 +37,7 @@ class Reading:
     cross_fitted: float = math.nan
     ladder: Ladder | None = None
     stuck: tuple[float, float] | None = None
-    """The chance and the loss of a stuck run that these seeds would miss, if one was looked for."""
+    """The chance and loss of a stuck run that these seeds have missed, if one was looked for."""
 
     @property
     def position(self) -> Position:
@@ -93,11 +93,10 @@ class Reader:
         reading = Reading(values.mean(), leave_one_out_means(values), block, values)
         if not measure.is_regret:
             return reading
-        share = unseen_share(len(values))
         if not len(looked := block.seeds_with(STUCK_CHANCE.name)[:1]):
-            return replace(reading, unseen=share * block.claims.stuck_regret)
+            return replace(reading, unseen=unseen_share(len(values)) * block.claims.stuck_regret)
         (chance,), (loss,) = (block.of_seeds(m.name, looked) for m in (STUCK_CHANCE, STUCK_LOSS))
-        stuck = (float(chance), float(loss)) if chance < share else (0.0, 0.0)
+        stuck = (float(chance), float(loss)) if values.max() < loss / 2 else (0.0, 0.0)
         return replace(reading, unseen=_OTHER_WAYS * math.prod(stuck), stuck=stuck)
 
     def _of_member(self, blocks: Sequence[Block]) -> Reading:

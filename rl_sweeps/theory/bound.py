@@ -15,6 +15,8 @@ class Bound:
     small_x: bool | None = None
     """Whether it is about x falling to 0, as with a gap, and not about x growing. With None, the
     range that was run decides: it is about small x if no x is over 1."""
+    from_budget: float = 0.0
+    """Under this T, or these samples, another term leads, and the next claim in x and y counts."""
 
     @property
     def direction(self) -> int:

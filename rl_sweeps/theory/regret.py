@@ -5,6 +5,7 @@ errors and K is the myopia. Balancing the two terms gives epsilon ~ T^-e and reg
 """
 
 import math
+from dataclasses import replace
 
 from rl_sweeps.theory.bound import Bound
 
@@ -72,7 +73,15 @@ def product_bounds(source: str, log_power: float, **exponents: float) -> tuple[B
     return tuple(Bound(x, "regret", power, log_power, source) for x, power in exponents.items())
 
 
+def ucbvi_bounds(H: int, states: int, actions: int) -> tuple[Bound, ...]:
+    """sqrt(H^3 S A T) L + H^2 S^2 A L^2, whose first term leads from T = H S^3 A L^2 on."""
+    size = H * states**3 * actions
+    leads_from = size * math.log(size * math.log(3 + size) ** 2) ** 2
+    in_T, *first = product_bounds("Azar et al.", 1, T=1 / 2, H=3 / 2, states=1 / 2, actions=1 / 2)
+    second = product_bounds("Azar et al., second term", 2, H=2, states=2, actions=1)
+    return in_T, *(replace(bound, from_budget=leads_from) for bound in first), *second
+
+
 # T counts episodes here, where both papers count steps.
-UCBVI_BOUNDS = product_bounds("Azar et al.", 1, T=1 / 2, H=3 / 2, states=1 / 2, actions=1 / 2)
 PSRL_BOUNDS = product_bounds("Osband et al.", 1 / 2, T=1 / 2, H=3 / 2, states=1, actions=1 / 2)
 LSVI_UCB_BOUNDS = product_bounds("Jin et al.", 1, T=1 / 2, H=2, d=3 / 2, actions=3 / 2)

@@ -3,6 +3,7 @@
 A new kind is one subclass of `BaseTrial`. Nothing else in the package tells the kinds apart.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ from rl_sweeps.core.keys import ACCURACY, TARGET, is_setting, settings_of, top_k
 from rl_sweeps.core.measures import PACKAGED_MEASURES, Measure, measure_named
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.position import Position
-from rl_sweeps.core.records import Labels
+from rl_sweeps.core.records import Labels, grouped
 from rl_sweeps.core.settings import Component
 from rl_sweeps.theory.bound import Bound
 from rl_sweeps.trials.ladder import LadderSettings
@@ -53,6 +54,10 @@ def check_alike(facts: object, first: object) -> None:
             f"the env's instances must declare the same facts, but {facts} differs from {first}: "
             "set env.instance to a number"
         )
+
+
+def _is_packaged(code: Any) -> bool:
+    return bool(code.__module__.startswith("rl_sweeps."))
 
 
 def is_positive(value: Any) -> TypeGuard[float]:
@@ -197,7 +202,11 @@ class BaseTrial(ABC):
         return (*(() if names & PACKAGED_MEASURES.keys() else self.usual_measures), *own.measures)
 
     def cost(self, outline: Outline) -> Cost:
-        return Cost.model_validate(vars(outline) | {"stored_bytes": self.stored_bytes})
+        """A user's own code may take any time, unless its own outline says how long."""
+        maker = type(self.parts()[self.group])
+        is_known = _is_packaged(maker) or not _is_packaged(maker.outline)  # type: ignore[attr-defined]
+        known = {"stored_bytes": self.stored_bytes, "is_known": is_known}
+        return Cost.model_validate(vars(outline) | known)
 
     def _checked(self, bounds: Sequence[Bound], measures: Sequence[Measure]) -> Iterator[Bound]:
         """A misspelt claim would otherwise pass as no theory at all."""
@@ -227,13 +236,19 @@ class BaseTrial(ABC):
     def claims(self, outline: Outline) -> Claims:
         known = self.for_the_judge(outline)
         measures = [measure_named(m) if isinstance(m, str) else m for m in outline.measures]
-        bounds = list(self._checked(outline.bounds, measures))
+        budget = self.budget().get(self.budget_key, math.inf)
+        bounds = [
+            replace(bound, from_budget=0)
+            for bound in self._checked(outline.bounds, measures)
+            if bound.from_budget <= budget
+        ]
+        bounds = [group[0] for group in grouped(bounds, lambda bound: (bound.x, bound.y))]
         # A claim on a measure of the user's own brings it in, even if no run turns out to have it.
         for y in dict.fromkeys(bound.y for bound in bounds):
             if y not in PACKAGED_MEASURES and y not in (m.name for m in measures):
                 measures.append(Measure(y))
         maker = type(self.parts()[self.group])
-        author = maker.__name__ if maker.__module__.startswith("rl_sweeps.") else ""
+        author = maker.__name__ if _is_packaged(maker) else ""
         checked = {"measures": measures, "bounds": map(vars, bounds), "author": author}
         return Claims.model_validate(vars(outline) | checked | known)
 

@@ -48,6 +48,7 @@ _MOST_PLAIN_EPISODES = 10**9
 _MOST_STEPS = 10**18  # Visits are counted in 64 bits.
 _SECONDS_PER_STEP, _SECONDS_PER_RUN = 2e-6, 2e-4
 _SECONDS_TO_SOLVE, _CHEAP_SECONDS = 0.02, 1.0
+_NETWORK_KERNELS = {"rl_sweeps.networks.compiled.descent": 7.0}
 _SCALES = (EPISODES, "H", "states", "actions", "d")
 
 
@@ -213,7 +214,8 @@ class OnlineTrial(BaseTrial):
     def cost(self, outline: Outline) -> Cost:
         cost = super().cost(outline)
         if not isinstance(self.agent, TableAgent):
-            return cost
+            return cost.but(kernels=_NETWORK_KERNELS) if self.uses_network else cost
+        cost = cost.but(kernels=tables.KERNELS if self.jumps else tables.SHORT_KERNELS)
         if tables.plans_too_often(self.agent, self.task):
             why = "it plans too often to gain much from jumps, so its time grows as a power of T"
             cost = cost.but(warning=why)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from rl_sweeps.core.jit import is_cached
 from rl_sweeps.launch.jobs import Job, missing_jobs, runs_of
 from rl_sweeps.launch.status import Status
 from rl_sweeps.project.overview import stored_plans
@@ -42,7 +43,12 @@ class Preview:
     def time(self) -> str:
         if not all(job.is_timed for job in self.jobs):
             return "of unknown length"
-        return f"about {duration(sum(job.seconds for job in self.jobs))} of one core"
+        waiting = {job.cell_id for job in self.jobs}
+        costs = (cell.packing.cost for cell in self.plan.cells if cell.id in waiting)
+        kernels = {name: seconds for cost in costs for name, seconds in cost.kernels.items()}
+        once = sum(seconds for name, seconds in kernels.items() if not is_cached(name))
+        text = f"about {duration(sum(job.seconds for job in self.jobs))} of one core"
+        return f"{text}, and {duration(once)} to compile this once" if once else text
 
     def footprint(self) -> tuple[int, float]:
         """Roughly the files and bytes that the jobs, the report and W&B's offline runs take."""

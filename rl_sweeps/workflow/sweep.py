@@ -25,6 +25,7 @@ from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
 from rl_sweeps.workflow.proposers.sequence import proposal
 from rl_sweeps.workflow.reporting import finish
+from rl_sweeps.workflow.timing import timed
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def sweep(order: Order, observer: Observer) -> Outcome:
     refuse_strangers(store)
     if not order.root.dry_run:
         return _launch(store, plan, observer)
-    observer.dry_run(Preview.of(store, plan))
+    observer.dry_run(Preview.of(store, timed(plan)))
     return Outcome(order.folder)
 
 

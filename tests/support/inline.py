@@ -9,15 +9,16 @@ from rl_sweeps.store.folder import Store
 
 
 class InlineSlot:
-    def __init__(self, folder, plan_name, threads):
-        self._arguments, self._worker = (folder, plan_name), None
-        self._code = UserCode(Store(folder).plan(plan_name).import_paths)
-        self._reading = self._code.installed()
+    def __init__(self, folder, threads):
+        self._folder, self._worker = folder, None
 
-    def submit(self, job):
+    def submit(self, plan_name, job):
         if self._worker is None:
+            self._code = UserCode(Store(self._folder).plan(plan_name).import_paths)
+            self._reading = self._code.installed()
             self._reading.__enter__()
-            self._worker = Worker(*self._arguments)
+            self._worker = Worker(self._folder, plan_name)
+        self._worker.serve(plan_name)
         future = Future()
         future.set_result(self._worker.execute(job))
         return future

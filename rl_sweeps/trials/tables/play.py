@@ -28,10 +28,14 @@ from rl_sweeps.trials.tables.world import Hold, Tally, World
 JUMPS_VERSION = 1
 """Of the numbers of long runs. See `Component.numbers_version`."""
 MOST_SHORT_STEPS = 2**17
-_SECONDS_PER_STEP, _SECONDS_PER_BACKUP = 1.2e-8, 2e-5
+_SECONDS_PER_STEP, _SECONDS_PER_BACKUP = 1.2e-8, 1.5e-5
 # A jump to the next plan costs about as much as this many episodes for each pair and move.
 _EPISODES_AN_EDGE = 4
+# Of the edges, by a typical policy.
+_SHARE_REACHED = 0.6
 _MANY_PLANS = 10_000
+SHORT_KERNELS = {step_through.__module__: 8.0}
+KERNELS = SHORT_KERNELS | {jump.__module__: 12.0}
 
 Shape = tuple[int, int, int]
 """States, actions and moves."""
@@ -60,7 +64,9 @@ def costs_per_seed(agent: TableAgent, task: OnlineTask, shape: Shape) -> tuple[f
     (states, actions, moves), H, episodes = shape, task.facts.H, float(task.T)
     layers = H if agent.keeps_steps_apart else 1
     if is_long(task.T, H):
-        episodes = min(episodes, agent.plans(task) * _break_even(states * actions, moves))
+        episodes = min(
+            episodes, _SHARE_REACHED * agent.plans(task) * _break_even(states * actions, moves)
+        )
     memory = 8.0 * ((6 + layers) * moves + (4 + 2 * layers + 2 * H) * states * actions)
     return memory, _SECONDS_PER_STEP * H * episodes
 

@@ -21,7 +21,7 @@ from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import NonNegative
 from rl_sweeps.rng.streams import Generators
 from rl_sweeps.theory.bound import Bound
-from rl_sweeps.theory.regret import UCBVI_BOUNDS
+from rl_sweeps.theory.regret import ucbvi_bounds
 from rl_sweeps.theory.schedules import hoeffding_bonus
 
 
@@ -43,7 +43,7 @@ class Ucbvi(TableAgent):
             values = max_over_actions(q[h])
 
     def claims(self, facts: EpisodicFacts) -> Sequence[Bound]:
-        return UCBVI_BOUNDS
+        return ucbvi_bounds(facts.H, facts.d, facts.actions)
 
     def outline(self, task: OnlineTask) -> Outline:
         note = f"the bonus is {self.bonus:g} times Hoeffding's radius, under the proof's"

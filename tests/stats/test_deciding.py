@@ -1,0 +1,168 @@
+"""Verdicts that neither alarm too early nor pass what is wrong, and sweeps that settle them."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+
+from rl_sweeps import api
+from rl_sweeps.agents.online.tables.ucbvi import Ucbvi
+from rl_sweeps.envs.finite.lock import Lock
+from rl_sweeps.trials.online import OnlineTrial
+from stats.test_one_judge import assert_one_judge
+from support import plans
+
+ARMS = "env=needle env.states=1 env.actions=2 env.H=2 env.gap=0.25"
+RASH = "agent=ucbvi env=lock env.gap=0.25 T=2000,8000,32000"
+
+
+def row(here, y="regret", table="slopes"):
+    (found,) = (one for one in here.user.table(table) if one["y"] == y)
+    return found
+
+
+def judged(line, law, seeds=16):
+    """Regret follows `law`, with 1% of noise."""
+    cells, rng = plans.plan(f"{line} seeds.count={seeds}").cells, np.random.default_rng(0)
+    noise = lambda: np.exp(0.01 * rng.normal(size=seeds))  # noqa: E731
+    runs = {c.id: (np.arange(seeds), {"regret": law(c.position.budget) * noise()}) for c in cells}
+    return plans.judged(cells, runs)[0].findings[0]
+
+
+@pytest.mark.parametrize("env", ["lock env.gap=-0.0625", "lock env.gap=-0.01", "deep_sea"])
+def test_no_alarm_while_learning_has_barely_begun(here, env):
+    assert "to decide it, add T=1e8,1e10,1e12" in here.sweep(
+        f"agent=ucbvi env={env} T=500,2000,8000"
+    )
+    assert (row(here)["verdict"], "barely begun" in row(here)["note"]) == ("inconclusive", True)
+
+
+def test_an_agent_that_goes_on_losing_is_linear():
+    finding = judged("agent=ucbvi env=lock env.gap=0.01 T=1e8,1e10,1e12", lambda T: T / 200)
+    assert (finding.verdict, finding.next) == ("linear", "")
+
+
+def test_regret_that_epsilon_forces_does_not_match(here):
+    here.sweep("agent=eps_greedy env=lock env.gap=-0.5 T=500,2000,8000")
+    assert float(row(here)["slope"]) == pytest.approx(2 / 3, abs=0.02)
+    assert row(here)["verdict"] == "forced"
+
+
+@pytest.mark.parametrize(
+    ("law", "budgets", "verdict"),
+    [
+        (lambda T: T**0.5 * math.log(T), "1e8,1e10,1e12", "matches"),
+        (lambda T: T**0.6, "1e8,1e10,1e12", "above"),
+        (lambda T: 30 * T**0.5 * (math.log(T) - 4), "1e3,1e4,1e5", "inconclusive"),
+    ],
+)
+def test_a_logarithm_is_told_from_a_power(law, budgets, verdict):
+    assert judged(f"agent=ucbvi env=chain T={budgets}", law).verdict == verdict
+
+
+def test_a_table_has_no_logarithms_to_hide_behind():
+    finding = judged("agent=eps_greedy env=chain T=8e3,64e3,512e3", lambda T: 50 * T**0.99)
+    assert finding.bound.log_power == 0
+
+
+def test_the_slope_is_of_the_range_where_it_has_settled():
+    line = "agent=ucbvi env=chain T=1e2,1e4,1e6,1e8,1e10,1e12"
+    finding = judged(line, lambda T: min(T, 1000 * T**0.5))
+    assert finding.slope.low < 0.5 < finding.slope.high
+    assert (finding.record()["from"], finding.record()["points"]) == (1e6, 4)
+    assert judged(line, lambda T: T**0.3).record()["from"] == 100
+
+
+def test_an_unlucky_start_has_its_closed_form():
+    """It exits for good after n losses, once 2 bonus sqrt(ln T / 2n) is under 1/2."""
+    T, bonus = 10**9, 0.2
+    found = OnlineTrial(Ucbvi(bonus=bonus), Lock(gap=0.25), T).run([0])[0].measures
+    assert found["stuck_chance"] == 0.25 ** math.ceil(8 * bonus**2 * math.log(T))
+    assert found["stuck_loss"] == pytest.approx(T / 4, rel=1e-6)
+    assert OnlineTrial(Ucbvi(), Lock(gap=0.25), T).run([0])[0].measures["stuck_loss"] == 0
+
+
+def test_a_stuck_run_that_no_seed_met_withholds_the_verdict(here):
+    here.sweep(f"{RASH} agent.bonus=0.15,0.2 seeds.first=24")
+    for one in here.user.table("slopes"):
+        assert (one["verdict"], "an unlucky start" in one["note"]) == ("inconclusive", True)
+        assert one["next"].startswith("seeds.count=")
+    assert row(here, table="comparisons")["verdict"] == "inconclusive"
+    assert_one_judge(here)
+
+
+def test_where_none_was_looked_for_the_verdict_says_what_it_covers():
+    finding = judged("agent=ucbvi env=chain T=1e4,1e5,1e6", lambda T: T**0.1, seeds=32)
+    assert finding.verdict_in_words == "below in 91% of runs"
+
+
+def test_best_passes_over_a_rash_setting_and_measures_on_fresh_seeds(here):
+    here.sweep(f"{RASH} agent.bonus=0.1,0.2,0.3,0.6 best=agent.bonus seeds.first=24")
+    (finding,) = assert_one_judge(here)
+    assert finding.seeds.tolist() == list(range(32, 40))
+    assert {reading.position.labels["agent.bonus"] for reading in finding.readings} == {0.3}
+    assert len(here.user.table()) == 3 * (4 + 1) * 8
+
+
+@pytest.mark.parametrize(("T", "exponent"), [("1e6", 2), ("1e12", 0.5)])
+def test_ucbvis_second_term_counts_while_it_is_the_larger(T, exponent):
+    cells = plans.plan(f"agent=ucbvi env=garnet env.states=32 env.H=4 T={T}").cells
+    assert cells[0].claims.bound("states", "regret").exponent == exponent
+
+
+def test_members_far_from_the_worst_get_few_seeds_and_change_nothing(here):
+    line = "agent=ucbvi env=lock T=500,2000,8000 seeds.count=128"
+    here.sweep(f"{line} seeds.screen=128 out=all")
+    here.sweep(line)
+    assert row(here) == here.user.table("slopes", "all")[0]
+    assert len(here.user.table()) < 0.55 * len(here.user.table("runs", "all"))
+    assert_one_judge(here)
+    assert " 0 to compute" in here.sweep(line)
+    apart = api.fit(api.load("out"), "T", "regret", best="env.gap")[0]
+    assert apart.points.seeds == 32
+
+
+def test_settle_tells_a_true_claim_from_a_false_one_and_can_be_repeated(here):
+    agents = "agent=claimants.Logarithmic,claimants.Polynomial agent.refit_growth=1.2"
+    output = here.sweep(f"{agents} {ARMS} T=1e3,1e4,1e5 settle=10")
+    true, false = here.user.table("slopes")
+    assert true["verdict"] in ("matches", "within_logs")
+    assert (false["verdict"], true["next"], false["next"]) == ("above", "", "")
+    command = output.partition("This repeats the result: rl-sweeps ")[2].splitlines()[0]
+    assert "settle" not in command
+    here.run(f"{command} wandb=disabled out=again")
+    assert here.user.table("slopes", "again") == [true, false]
+
+
+def test_settle_widens_a_grid_at_its_edge(here):
+    here.edit("self.level * self.noise", "(self.level + 1 / self.level)", "experiments.py")
+    tuned = "trial.level=8,16,32 best=trial.level"
+    here.sweep(f"trial=experiments.Power trial.n=10,100,1000 {tuned} settle=10")
+    assert here.user.table("means")[0]["chosen"] == "trial.level=1"
+    assert row(here, "loss")["verdict"] == "matches"
+
+
+def test_settle_without_time_changes_nothing(here):
+    assert "Settling" not in here.sweep(f"agent=ucbvi {ARMS} T=10,20,40 settle=1e-9")
+
+
+def test_a_ladder_stops_once_it_has_crossed_for_good(here, monkeypatch):
+    line = "agent=q_learning env=garnet env.instance=0 env.gamma=0.5 accuracy=0.05 ladder.cap=1e7"
+    monkeypatch.setattr("rl_sweeps.planning.stages._FIRST_SECONDS", 1e9)
+    here.sweep(f"{line} out=all")
+    monkeypatch.setattr("rl_sweeps.planning.stages._FIRST_SECONDS", 0)
+    here.sweep(line)
+    (found,) = here.user.table("samples_needed")
+    assert [found] == here.user.table("samples_needed", "all")
+    top = max(int(run["samples"]) for run in here.user.table())
+    assert 3 <= top / float(found["samples_needed"]) <= 12
+
+
+def test_a_dry_run_times_an_agent_of_unknown_cost(here):
+    here.edit("self.steps += 1", "__import__('time').sleep(0.002)", "experiments.py")
+    line = "agent=experiments.Counted env=chain env.H=4 T=900000 seeds.count=1"
+    assert re.search(
+        r"about [\d.]+ (h|d)", here.sweep(f"{line} dry_run=true")
+    )  # It sleeps for 2 h.
+    assert "of unknown length" in here.sweep("agent=experiments.Counted env=chain T=1")
