@@ -15,6 +15,8 @@ from rl_sweeps.stats.readings import Reading
 from rl_sweeps.stats.slopes import Estimate, Points
 from rl_sweeps.theory.bound import Bound
 
+_LONG_SPAN = 1e4
+
 
 def without_nan(values: dict[str, Any]) -> dict[str, Any]:
     return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in values.items()}
@@ -112,10 +114,12 @@ class Finding:
         if not (self.accumulates and self.measure.is_regret and self.slope.value > 1 / 2):
             return False
         last, T = self.readings[-1], self.points.x[-1]
+        if self.slope.value < 3 / 4 and self.points.fitted_x[0] * _LONG_SPAN <= T:
+            return False  # Learning would have bent it by now.
         at, claims = last.position, last.block.claims
         is_fixed = all(at.labels[key] in at.over[key].attained for key in at.chosen("worst"))
         is_small = last.value < claims.noise_scale * math.sqrt(T * math.log(T))
-        return is_fixed and is_small and claims.forced_share < 1
+        return is_fixed and is_small
 
     @property
     def is_decided(self) -> bool:
@@ -153,7 +157,7 @@ class Finding:
             "source": self.bound.source if self.bound else None,
             "lower_bound": self.lower_bound,
             OVER: self.labels.get(OVER),
-            "from": float(self.points.fitted_x[0]) if len(self.points.x) else None,
+            "fitted_from": float(self.points.fitted_x[0]) if len(self.points.x) else None,
             "covers": self.covers,
             "next": self.next or None,
         }

@@ -204,7 +204,7 @@ class BaseTrial(ABC):
     def cost(self, outline: Outline) -> Cost:
         """A user's own code may take any time, unless its own outline says how long."""
         maker = type(self.parts()[self.group])
-        is_known = _is_packaged(maker) or not _is_packaged(maker.outline)  # type: ignore[attr-defined]
+        is_known = _is_packaged(maker) or not _is_packaged(getattr(maker, "outline", type(self)))
         known = {"stored_bytes": self.stored_bytes, "is_known": is_known}
         return Cost.model_validate(vars(outline) | known)
 

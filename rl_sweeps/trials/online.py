@@ -45,7 +45,6 @@ from rl_sweeps.trials.values import Values, states_to_show
 
 SMALL_T = 40
 _MOST_PLAIN_EPISODES = 10**9
-_MOST_STEPS = 10**18  # Visits are counted in 64 bits.
 _SECONDS_PER_STEP, _SECONDS_PER_RUN = 2e-6, 2e-4
 _SECONDS_TO_SOLVE, _CHEAP_SECONDS = 0.02, 1.0
 _NETWORK_KERNELS = {"rl_sweeps.networks.compiled.descent": 7.0}
@@ -91,8 +90,6 @@ class OnlineTrial(BaseTrial):
                 f"T={brief.T} is not valid: only a table agent can play more than "
                 f"{_MOST_PLAIN_EPISODES:,} episodes"
             )
-        if brief.T * env.H > _MOST_STEPS:
-            raise InputError(f"T={brief.T} is not valid: T times H must be under {_MOST_STEPS:.0e}")
         trials = [cls(agent, env, brief.T, shape)]
         if brief.member and (grid := env.hard_grid(brief.T)):
             keys = list(dict.fromkeys(f"env.{key}" for member in grid for key in member))
@@ -240,7 +237,7 @@ class OnlineTrial(BaseTrial):
             "rounding": dict.fromkeys(sums, per_episode * summed) | {TD_ERROR.name: per_episode},
             "largest_return": unit * facts.H,
         }
-        if facts.finite:
+        if facts.finite and epsilon != 1:
             known["noise_scale"] = unit * facts.H * math.sqrt(facts.d * facts.actions)
         if isinstance(self.agent, TableAgent):
             far = replace(self.task, T=10**10)

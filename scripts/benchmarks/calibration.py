@@ -1,4 +1,4 @@
-"""How often an interval holds the true slope, and what `settle` decides: the tables of method.md."""
+"""How often an interval holds the true slope, and what `settle` decides, for docs/method.md."""
 
 import csv
 import subprocess

@@ -12,12 +12,12 @@ ROWS = {
     "networks": ["batching", "path_norm", "wide_step", "dqn", "gpu", "refits"],
     "tables": ["play", "spacing"],
     "lock": ["designs", "optimists", "neural"],
-    "calibration": ["calibration"],
+    "calibration": ["calibration", "settling"],
     "commands": ["workers", "latency", "store", "growth", "publishing"],
     "page": ["page"],
     "curves": ["large_files"],
 }
-ON_ALL_CORES = ("workers", "latency", "store", "publishing", "page")
+ON_ALL_CORES = ("workers", "latency", "store", "publishing", "page", "calibration", "settling")
 MODULES = {name: module for module, names in ROWS.items() for name in names}
 
 

@@ -26,6 +26,11 @@ LISTINGS = [
 ]
 
 
+@pytest.fixture
+def no_unlucky_start(monkeypatch):
+    monkeypatch.setattr("rl_sweeps.trials.online.unluckiest_start", lambda *_: {})
+
+
 def regrets(agent, env, T, seeds, y="regret"):
     return np.array([result.measures[y] for result in OnlineTrial(agent, env, T).run(seeds)])
 
@@ -43,7 +48,7 @@ def test_regret_is_that_of_the_listing(agent, listing, epsilon):
 
 
 @pytest.mark.parametrize(("agent", "listing", "_"), LISTINGS[:2], ids=["eps", "ucbvi"])
-def test_each_plan_is_the_listings_on_the_same_visits(agent, listing, _):
+def test_each_plan_is_the_listings_on_the_same_visits(agent, listing, _, no_unlucky_start):
     plans = []
 
     class Watched(type(agent)):
@@ -84,7 +89,7 @@ def test_a_seeds_result_does_not_depend_on_its_company(agent):
     assert OnlineTrial(agent, env, 200).run([3, 4, 5])[1:2] == OnlineTrial(agent, env, 200).run([4])
 
 
-def test_plans_grow_with_the_logarithm_of_T():
+def test_plans_grow_with_the_logarithm_of_T(no_unlucky_start):
     calls = []
 
     class Counted(Ucbvi):

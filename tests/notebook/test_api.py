@@ -50,7 +50,7 @@ def test_runs_carry_their_claims_through_joining_and_filtering(agent, budget, y,
     found = api.fit(runs, x, y, by="agent")[1]
     assert (found.verdict, found.bound.source[:7]) == (verdict, "Theorem")
     assert api.fit(own, x, y, theory=found.bound.exponent)[0].verdict == verdict
-    assert api.fit(own, x, y, theory=-2)[0].verdict == "above"
+    assert api.fit(own, x, y, theory=2)[0].verdict == "below"
 
 
 def test_runs_with_other_settings_are_not_judged_as_one_series():

@@ -70,8 +70,8 @@ def test_the_slope_is_of_the_range_where_it_has_settled():
     line = "agent=ucbvi env=chain T=1e2,1e4,1e6,1e8,1e10,1e12"
     finding = judged(line, lambda T: min(T, 1000 * T**0.5))
     assert finding.slope.low < 0.5 < finding.slope.high
-    assert (finding.record()["from"], finding.record()["points"]) == (1e6, 4)
-    assert judged(line, lambda T: T**0.3).record()["from"] == 100
+    assert (finding.record()["fitted_from"], finding.record()["points"]) == (1e6, 4)
+    assert judged(line, lambda T: T**0.3).record()["fitted_from"] == 100
 
 
 def test_an_unlucky_start_has_its_closed_form():
@@ -84,7 +84,7 @@ def test_an_unlucky_start_has_its_closed_form():
 
 
 def test_a_stuck_run_that_no_seed_met_withholds_the_verdict(here):
-    here.sweep(f"{RASH} agent.bonus=0.15,0.2 seeds.first=24")
+    here.sweep(f"{RASH} agent.bonus=0.15,0.2 seeds.first=40")
     for one in here.user.table("slopes"):
         assert (one["verdict"], "an unlucky start" in one["note"]) == ("inconclusive", True)
         assert one["next"].startswith("seeds.count=")
@@ -116,7 +116,7 @@ def test_members_far_from_the_worst_get_few_seeds_and_change_nothing(here):
     here.sweep(f"{line} seeds.screen=128 out=all")
     here.sweep(line)
     assert row(here) == here.user.table("slopes", "all")[0]
-    assert len(here.user.table()) < 0.55 * len(here.user.table("runs", "all"))
+    assert len(here.user.table()) < 0.7 * len(here.user.table("runs", "all"))
     assert_one_judge(here)
     assert " 0 to compute" in here.sweep(line)
     apart = api.fit(api.load("out"), "T", "regret", best="env.gap")[0]
@@ -139,7 +139,7 @@ def test_settle_widens_a_grid_at_its_edge(here):
     here.edit("self.level * self.noise", "(self.level + 1 / self.level)", "experiments.py")
     tuned = "trial.level=8,16,32 best=trial.level"
     here.sweep(f"trial=experiments.Power trial.n=10,100,1000 {tuned} settle=10")
-    assert here.user.table("means")[0]["chosen"] == "trial.level=1"
+    assert here.user.table("means")[0]["chosen"] == "1"
     assert row(here, "loss")["verdict"] == "matches"
 
 

@@ -105,11 +105,11 @@ def test_the_best_setting_brings_the_strongest_claim_by_every_route(here):
 
 
 def test_a_tied_budget_adds_its_exponent_by_every_route(here):
-    here.sweep("agent=ucbvi env=garnet env.states=4,8,16 T='${power:20,${env.states},1}'")
-    assert assert_one_judge(here)[0].bound.exponent == 1
-    assert api.fit(api.load("out"), "env.states", "regret")[0].bound.exponent == 1
+    here.sweep("agent=psrl env=garnet env.states=4,8,16 T='${power:20,${env.states},1}'")
+    assert assert_one_judge(here)[0].bound.exponent == 1.5
+    assert api.fit(api.load("out"), "env.states", "regret")[0].bound.exponent == 1.5
     envs = {states: api.make("env", "garnet", states=states) for states in (4, 8, 16)}
-    runs = pd.concat(api.run("ucbvi", env, T=20 * states) for states, env in envs.items())
+    runs = pd.concat(api.run("psrl", env, T=20 * states) for states, env in envs.items())
     (found,), (swept,) = api.fit(runs, "env.states", "regret"), api.load_slopes("out")
     assert (found.slope, found.bound, found.verdict) == (swept.slope, swept.bound, swept.verdict)
 

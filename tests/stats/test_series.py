@@ -67,8 +67,8 @@ def test_a_total_that_its_forced_part_will_overtake_is_transient():
 
 
 def test_logarithms_that_cover_everything_cannot_tell():
-    line = "agent=eps_greedy env=lock env.gap=0.1 T=500,2000,8000"
-    (series,) = planned(line, lambda cell: {"regret": cell.budget**0.85})
+    line = "agent=dnn_vi env=besov T=500,2000,8000"
+    (series,) = planned(line, lambda cell: {"regret": cell.budget**0.92})
     assert series.main.verdict == "within_logs"
     assert "cannot tell" in series_sentence(series)
 
@@ -87,8 +87,8 @@ def test_the_interval_leaves_room_for_a_stuck_seed_that_none_showed():
 
 @pytest.mark.parametrize("name", INVENTED)
 def test_intervals_are_calibrated(name):
-    """A quick look, with room for the noise of 300 repeats. The benchmark has the figures."""
-    rates = INVENTED[name]().rates(16, 300)
+    """A quick look, with room for the noise of 1,000 repeats. The benchmark has the figures."""
+    rates = INVENTED[name]().rates(16, 1000)
     assert rates["covered"] > 0.9
     assert rates["wrong"] < 0.025
 

@@ -109,16 +109,16 @@ def test_deep_sea_gives_the_episodes_to_solve_it_or_says_that_it_was_not(here):
 
 
 def test_agents_are_compared_in_pairs_on_their_common_seeds(here):
-    """A seed's noise is the same for all three, so pairing takes it out entirely."""
+    """A seed's noise is the same for all three, so pairing takes it out entirely.
+
+    Still, a comparison is never surer than its series.
+    """
     here.sweep(f"{PLANTED} agent.spread=1 agent.power=0.5,0.25")
     here.sweep(f"{PLANTED} agent.spread=1 agent.knob=2.718281828459045 seeds.count=6")
     assert {row["verdict"] for row in rows(here)} == {"inconclusive"}
     found = rows(here, "comparisons")
-    assert [(row["verdict"], row["seeds"], row["pairs"]) for row in found] == [
-        ("lower", "8", "3"),
-        ("same", "6", "3"),
-        ("higher", "6", "3"),
-    ]
+    assert [(row["seeds"], row["pairs"]) for row in found] == [("8", "3"), ("6", "3"), ("6", "3")]
+    assert all(row["verdict"] == "inconclusive" and "is itself" in row["note"] for row in found)
     assert numbers(found[:2], "low", "high", "ratio_low", "ratio_high") == pytest.approx(
         [-0.25, -0.25, 1 / 16, 1 / 16, 0, 0, 0.5, 0.5], abs=1e-6
     )

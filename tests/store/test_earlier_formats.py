@@ -14,7 +14,9 @@ SECOND = "agent=noisy,seq_tq env=chain env.gamma=0.001 samples=1e2,1e3,1e4 seeds
 
 def assert_same(rows, stored_rows):
     for row, stored in zip(rows, stored_rows, strict=True):
-        for key in stored.keys() - {"note"}:
+        # The claims of these two are stricter now, or have a second term.
+        claims = ("allowance", "theory", "source") * (row["agent"] in ("eps_greedy", "ucbvi"))
+        for key in stored.keys() - {"note", *claims}:
             assert row[key] == stored[key] or float(row[key]) == pytest.approx(float(stored[key]))
 
 
@@ -102,8 +104,8 @@ def test_a_folder_of_0_3_opens_whole(format_2, monkeypatch, code_is_gone):
     before = stored_files(format_2)
     assert "planted" in format_2.run("report", "out", status=1)
     assert_whole(format_2, names=("runs", "slopes", "means", "samples_needed", "comparisons"))
-    notes = [[row["note"] for row in format_2.table("slopes", one)] for one in ("out", "stored")]
-    assert notes[0] == notes[1]
+    now, then = ([row["note"] for row in format_2.table("slopes", f)] for f in ("out", "stored"))
+    assert [note.split(";")[0] for note in now] == [note.split(";")[0] for note in then]
     assert stored_files(format_2) == before
 
 

@@ -48,6 +48,8 @@ class Case:
     y: str
     holds: bool | None = None
     """Whether the claim is true in the long run, if the case is about that."""
+    stuck: float = 0.0
+    """The share of the pool's runs that a verdict on most runs says nothing about."""
 
     def first_plan(self, seeds):
         measures, cells = (PACKAGED_MEASURES[self.y],), []
@@ -73,9 +75,9 @@ class Case:
         return np.log(levels) @ finding.points.slope_weights()
 
     def level(self, cell_id, quantile, covers):
-        key, values = (cell_id, quantile, covers), self.pool[cell_id][self.y]
+        key, values = (cell_id, quantile, bool(covers)), self.pool[cell_id][self.y]
         if key not in (known := vars(self).setdefault("levels", {})):
-            kept = values[values <= np.quantile(values, covers or 1)]
+            kept = values[values <= np.quantile(values, 1 - self.stuck if covers else 1)]
             known[key] = np.quantile(values, quantile) if quantile else kept.mean()
         return known[key]
 
@@ -116,7 +118,7 @@ def invented(line, law, holds=None, size=100_000):
     plan, rng = plans.plan(f"{BUDGETS} {line}"), np.random.default_rng(0)
     shared = rng.normal(size=size)
     pool = {c.id: {"regret": law(c.position.budget / 500, shared, rng)} for c in plan.cells}
-    return Case(plan, pool, "regret", holds)
+    return Case(plan, pool, "regret", holds, 0.011 if law is one_in_100_stuck else 0)
 
 
 def played(line, y, size, holds=None, kept=lambda cell: True):

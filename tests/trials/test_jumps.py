@@ -118,9 +118,5 @@ def test_the_plan_says_who_plans_too_often(here, agent, is_warned):
     assert ("plans too often" in output) == is_warned
 
 
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [("agent=uniform T=2e9", "only a table agent"), ("agent=ucbvi T=1e15 env.H=2000", "T times H")],
-)
-def test_budgets_past_the_limits_are_refused(here, line, message):
-    assert message in here.sweep(f"env=lock env.gap=0.1 {line}", status=2)
+def test_only_a_table_agent_goes_past_a_billion_episodes(here):
+    assert "only a table agent" in here.sweep("agent=uniform env=chain T=2e9", status=2)

@@ -106,6 +106,8 @@ class Play:
         self._agent, self._task, self._world = agent, task, world
         self._seeds, self._marks = seeds, marks
         self._T = int(marks[-1])  # Reading the task's would count as the agent's doing.
+        self.last = np.full(len(seeds), self._T)
+        """Each seed's last episode. Lowering it ends that seed early."""
         layers = task.facts.H if agent.keeps_steps_apart else 1
         self.q = np.zeros((task.facts.H, *world.rewards.shape))
         self.tally = Tally(
@@ -132,7 +134,7 @@ class Play:
         if (returned := agent.plan(task, seen, q, rngs)) is not None:
             q[...] = returned
         policy, played = agent.policy(task, seen, q), self.tally.episodes
-        longest = np.minimum(np.maximum(agent.longest_hold(played.copy()), 1), self._T - played)
+        longest = np.minimum(np.maximum(agent.longest_hold(played.copy()), 1), self.last - played)
         limits = _limits(self.tally.visits, float(agent.refit_growth))
         ends = played + longest.astype(np.int64)
         return Hold(_table(q, policy), policy is not None, self.epsilon, limits, ends)
@@ -160,5 +162,5 @@ class Play:
                 jump(world, tally, hold, tapes, marks)
                 last_holds[:] = tally.episodes - before
             yield before
-            if tally.episodes.min() == T:
+            if (tally.episodes >= self.last).all():
                 break

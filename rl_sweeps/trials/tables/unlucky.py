@@ -57,7 +57,7 @@ def unluckiest_start(
         least = _NEGLIGIBLE / max(T * H * worlds[0].gaps.max(), math.ulp(1))
         for _ in batch.rounds(Checkpoint()):
             chances = table.data[moves] ** batch.tally.counts[:, rows, moves].sum(axis=0)
-            batch.tally.episodes[chances < least] = T
+            batch.last = np.where(chances < least, batch.tally.episodes, T)
         losses = batch.regrets[:, 0].sum(axis=1)
         is_kept = (chances * losses > _NEGLIGIBLE) & (chances <= _RARE)
         found += zip(chances[is_kept].tolist(), losses[is_kept].tolist(), strict=True)

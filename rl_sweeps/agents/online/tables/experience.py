@@ -15,13 +15,20 @@ _MOST_FOR_NUMPY = 10**9
 
 
 @compiled
-def _sum_over_moves(starts: Ints, next_states: Ints, counts: Ints, values: Floats) -> Floats:
-    totals = np.zeros((len(counts), starts.shape[1] - 1))
+def _mean_over_moves(starts: Ints, next_states: Ints, counts: Ints, values: Floats) -> Floats:
+    means = np.zeros((len(counts), starts.shape[1] - 1))
     for seed in range(len(counts)):
-        for pair in range(totals.shape[1]):
+        for pair in range(means.shape[1]):
+            total, visits = 0.0, 0
             for move in range(starts[seed, pair], starts[seed, pair + 1]):
-                totals[seed, pair] += counts[seed, move] * values[seed, next_states[seed, move]]
-    return totals
+                total += counts[seed, move] * values[seed, next_states[seed, move]]
+                visits += counts[seed, move]
+            means[seed, pair] = total / max(visits, 1)
+    return means
+
+
+def _over_steps(counts: Ints) -> Ints:
+    return np.asarray(counts[0].copy() if len(counts) == 1 else counts.sum(axis=0))
 
 
 @dataclass(frozen=True)
@@ -40,16 +47,17 @@ class Experience:
         """Step h alone, for an agent that keeps its steps apart."""
         if len(self._counts) == 1:
             return self
-        return replace(self, _visits=self._visits[h : h + 1], _counts=self._counts[h : h + 1])
+        known = self._starts, self._next_states, self._rewards
+        return Experience(self.episodes, self._visits[h : h + 1], self._counts[h : h + 1], *known)
 
     @cached_property
     def visits(self) -> Ints:
         """[seeds, states, actions]."""
-        return np.asarray(self._visits.sum(axis=0))
+        return _over_steps(self._visits)
 
     @cached_property
     def _moves(self) -> Ints:
-        return np.asarray(self._counts.sum(axis=0))
+        return _over_steps(self._counts)
 
     @cached_property
     def rewards(self) -> Floats:
@@ -75,8 +83,8 @@ class Experience:
         values = np.ascontiguousarray(values, np.float64)
         if values.shape != self._rewards.shape[:2]:
             raise ValueError(f"expected() takes shape {self._rewards.shape[:2]}: {values.shape}")
-        totals = _sum_over_moves(self._starts, self._next_states, self._moves, values)
-        return np.asarray(totals.reshape(self._rewards.shape) / np.maximum(self.visits, 1))
+        means = _mean_over_moves(self._starts, self._next_states, self._moves, values)
+        return means.reshape(self._rewards.shape)
 
     def sample(self, sizes: Ints, rngs: Generators) -> "Experience":
         """That many of each seed's visits, drawn without replacement."""
