@@ -20,7 +20,7 @@ x: null                 # swept numeric keys to fit a slope along, such as env.g
 worst: null             # swept keys: at each point, take the value with the largest mean
 best: null              # or with the smallest
 quantile: null          # such as 0.9: fit a slope to that quantile over seeds too
-settle: null            # minutes in which to move the range, widen grids and add seeds
+settle: null            # minutes of one core to spend on a longer range, wider grids and more seeds
 device: null            # auto, cpu or cuda; null: cpu, unless a SLURM launcher asks for GPUs
 memory_gb: 8            # the most that one job may need
 checkpoint_minutes: 5

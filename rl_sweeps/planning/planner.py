@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -84,7 +83,7 @@ class Order:
         return Settling(
             overrides=[(one.key, [*one.values], one.text) for one in given],
             config_dir=str(self.config_dir.resolve()) if self.config_dir else None,
-            until=time.time() + 60 * self.root.settle,
+            seconds=60 * self.root.settle,
         )
 
     @property

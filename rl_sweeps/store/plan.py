@@ -48,8 +48,9 @@ class Settling(Record):
     overrides: list[tuple[str, list[Any], str]]
     """The fields of each `Override`."""
     config_dir: str | None
-    until: float
-    """In seconds since 1970."""
+    seconds: float
+    """Of one core: the most that the plan's runs may take. At first, the most that may be added."""
+    has_begun: bool = False
 
 
 class Plan(Record):

@@ -1,21 +1,19 @@
-"""`settle=`: changes the command itself, for as long as the time allows.
+"""`settle=`: changes the command itself, for as long as its minutes last.
 
 It widens a grid at its edge, moves the range, and then adds seeds.
 """
 
 import math
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir
 from pathlib import Path
+from statistics import fmean
 
-import loky
 import numpy as np
 
+from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.runs import RunSet
-from rl_sweeps.launch.jobs import missing_jobs
 from rl_sweeps.planning.config import FEWEST_TO_STOP
 from rl_sweeps.planning.overrides import Override
 from rl_sweeps.planning.planner import Order, make_plan
@@ -33,11 +31,19 @@ _SHARE_FOR_A_STEP = 1 / 2
 _MOST_SEEDS = 8192
 # A run that is quicker than this says more of start-up than of its own cost.
 _TELLING_SECONDS = 0.05
-# What a cluster is taken to grant.
-_TASKS_AT_ONCE = 16
 
 
-def _replanned(plan: Plan, settling: Settling, changes: Overrides) -> Plan:
+def _spent(state: State, ids: Iterable[str]) -> float:
+    """Stored runs count too, so the same command takes the same steps again."""
+    return float(sum(state.table.runs[one].seconds.sum() for one in ids))
+
+
+def _ids(cells: Iterable[Cell]) -> set[str]:
+    return {cell.id for cell in cells}
+
+
+def _replanned(state: State, settling: Settling, changes: Overrides) -> Plan:
+    plan = state.plan
     kept = [Override(k, (*v,), text) for k, v, text in settling.overrides if k not in changes]
     config_dir = Path(settling.config_dir) if settling.config_dir else None
     with chdir(plan.import_paths[0]):
@@ -48,7 +54,9 @@ def _replanned(plan: Plan, settling: Settling, changes: Overrides) -> Plan:
     where = {
         key: getattr(plan, key) for key in ("launcher", "device", "wandb", "checkpoint_minutes")
     }
-    return new.but(**where, settling=new.settling.but(until=settling.until))
+    left_behind = _spent(state, _ids(plan.cells) - _ids(new.cells + new.reserve))
+    going_on = new.settling.but(seconds=settling.seconds - left_behind, has_begun=True)
+    return new.but(**where, settling=going_on)
 
 
 def _slowness(state: State) -> dict[str, float]:
@@ -62,19 +70,13 @@ def _slowness(state: State) -> dict[str, float]:
     return defaultdict(lambda: 1.0, {subject: max(own)[1] for subject, own in ratios.items()})
 
 
-def _core_seconds_left(plan: Plan, settling: Settling) -> float:
-    launcher = plan.launcher
-    if launcher["name"] == "local":
-        at_once = launcher["workers"] or max(1, loky.cpu_count() // launcher["threads"])
-    else:
-        at_once = min(launcher["parallelism"], _TASKS_AT_ONCE)
-    return float(at_once * (settling.until - time.time()))
-
-
-def _core_seconds(state: State, plan: Plan) -> float:
-    subjects, slowness = {cell.id: cell.recipe.subject for cell in plan.cells}, _slowness(state)
-    jobs = missing_jobs(plan.cells, state.inventory.done(RunSet.of_cells(plan.cells)))
-    return sum(job.seconds * slowness[subjects[job.cell_id]] for job in jobs)
+def _price(state: State, plan: Plan) -> float:
+    """Its new cells will get about as many seeds as the present ones have come to."""
+    known, slowness = _ids(state.plan.cells), _slowness(state)
+    new = [cell for cell in plan.cells if cell.id not in known]
+    now, first = (fmean(len(cell.seeds) for cell in one.cells) for one in (state.plan, plan))
+    seconds = sum(c.packing.seconds(len(c.seeds)) * slowness[c.recipe.subject] for c in new)
+    return seconds * max(1, now / first)
 
 
 def _judged(series: Sequence[Series]) -> list[tuple[Series, Finding]]:
@@ -135,17 +137,18 @@ def settle(state: State) -> Proposal | None:
     settling = state.plan.settling
     if not settling or not all(map(is_finished, state.points)):
         return None
-    seconds = _core_seconds_left(state.plan, settling)
+    spent = _spent(state, _ids(state.plan.cells))
+    if not settling.has_begun:
+        settling = settling.but(seconds=settling.seconds + spent)
+    seconds, known = settling.seconds - spent, _ids(state.plan.cells + state.plan.reserve)
     for step in _steps(state.series):
         try:
-            plan = _replanned(state.plan, settling, step)
+            plan = _replanned(state, settling, step)
         except InputError:  # It is past some limit, such as the memory.
             continue
-        is_new = {cell.id for cell in plan.cells + plan.reserve} != {
-            cell.id for cell in state.plan.cells + state.plan.reserve
-        }
-        if is_new and _core_seconds(state, plan) <= max(0, _SHARE_FOR_A_STEP * seconds):
+        is_new = _ids(plan.cells + plan.reserve) != known
+        if is_new and _price(state, plan) <= _SHARE_FOR_A_STEP * seconds:
             return Proposal(plan, f"Settling with {as_text(step)}")
     if step := _more_seeds(state, seconds):
-        return Proposal(_replanned(state.plan, settling, step), f"Settling with {as_text(step)}")
+        return Proposal(_replanned(state, settling, step), f"Settling with {as_text(step)}")
     return None
