@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from numba.core import event
 
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.checkpoint import Checkpoint
@@ -186,7 +187,10 @@ class _Progress:
     def _attempt(self, seeds: Batch, retried: bool = False) -> None:
         """Whatever goes wrong, the batch's checkpoint stays until all its runs are stored."""
         try:
-            self._note(seeds, self._run(seeds))
+            compiling: list[float] = []
+            with event.install_timer("numba:compiler_lock", compiling.append):
+                results = self._run(seeds)
+            self._note(seeds, results, self._checkpoints.seconds - sum(compiling))
             return
         except (Exception, SystemExit) as error:
             if len(seeds) == 1:
@@ -203,12 +207,11 @@ class _Progress:
         for half in halves(seeds):  # One seed's exception must not cost the others their results.
             self._attempt(half)
 
-    def _note(self, seeds: Batch, results: list[list[Result]]) -> None:
-        seconds = self._checkpoints.seconds / len(seeds)
+    def _note(self, seeds: Batch, results: list[list[Result]], seconds: float) -> None:
         for seed, *own in zip(seeds, *results, strict=True):
             try:
                 own[0].check_finite()
-                self._finished[seed] = own, seconds
+                self._finished[seed] = own, max(0, seconds) / len(seeds)
             except FloatingPointError as error:
                 self._fail((seed,), error)
         self._batches.append(seeds)

@@ -18,7 +18,7 @@ from rl_sweeps.stats.verdicts import MIN_SEEDS
 MOST_SEEDS = 100_000
 # From the first of these on, a logarithm adds less to a slope than a match allows.
 _FAR_RANGES = (1e8, 1e10, 1e12), (1e11, 1e13, 1e15)
-_LAST_BUDGET = 1e15
+_FAR_BUDGET, _LAST_BUDGET = 1e8, 1e15
 _STEPS = 100, 4
 _WIDTH_TO_TOLERANCE, _STUCK_TO_MEET = 0.4, 50
 
@@ -51,7 +51,7 @@ def ranges_beyond(line: Line[Block]) -> list[Overrides]:
     if not key or at.is_rung or key in at.ties:
         return []
     if line.key != key:
-        found = [[far[1]] for far in _FAR_RANGES if goes_far and far[1] > budgets[-1]][:1]
+        found = [[_FAR_BUDGET]] if goes_far and _FAR_BUDGET > budgets[-1] else []
     else:
         found = [[*far] for far in _FAR_RANGES if goes_far and far[-1] > budgets[-1]][:1]
         if len(budgets) < MIN_POINTS:
@@ -66,7 +66,7 @@ def is_early(line: Line[Block], finding: Finding) -> bool:
     at, measure = line.first, finding.measure
     if line.key != at.budget_key:
         is_sum = at.budget_key == measure.linear_in and line.items[0].claims.goes_far
-        return is_sum and at.budget < _FAR_RANGES[0][1]
+        return is_sum and at.budget < _FAR_BUDGET
     if len(line.points) < MIN_POINTS or finding.curved or finding.is_burning_in:
         return True
     return finding.accumulates and finding.one_logarithm > measure.tolerance

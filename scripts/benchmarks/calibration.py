@@ -141,7 +141,7 @@ def settling():
             command = [Path(sys.executable).with_name("rl-sweeps"), *line.split(), *more]
             subprocess.run(command, cwd=lab, check=True, capture_output=True)
             rows = csv.DictReader(Path(out, "slopes.csv").read_text().splitlines())
-            row = next(row for row in rows if row["y"] == y)
+            row = [row for row in rows if row["y"] == y][-1]  # Earlier ranges stay in the folder.
         slope = "{:.3f} [{:.3f}, {:.3f}]".format(
             *(float(row[k] or "nan") for k in ("slope", "low", "high"))
         )

@@ -14,6 +14,7 @@ import numpy as np
 
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.records import grouped
 from rl_sweeps.planning.config import FEWEST_TO_STOP
 from rl_sweeps.planning.overrides import Override
 from rl_sweeps.planning.planner import Order, make_plan
@@ -29,8 +30,8 @@ from rl_sweeps.workflow.proposers.state import Proposal, State, is_finished
 # A new range or grid may take this share of the time that is left, since it will need seeds.
 _SHARE_FOR_A_STEP = 1 / 2
 _MOST_SEEDS = 8192
-# A run that is quicker than this says more of start-up than of its own cost.
-_TELLING_SECONDS = 0.05
+# A cell that is quicker than this says more of start-up than of its own cost.
+_TELLING_SECONDS = 0.5
 
 
 def _spent(state: State, ids: Iterable[str]) -> float:
@@ -61,13 +62,14 @@ def _replanned(state: State, settling: Settling, changes: Overrides) -> Plan:
 
 def _slowness(state: State) -> dict[str, float]:
     """By agent and env: how much longer than their estimates the runs took."""
-    ratios = defaultdict(list)
-    for cell in state.plan.cells:
-        cost, took = cell.packing.cost, float(np.median(state.table.runs[cell.id].seconds))
-        estimate = cell.packing.seconds(len(cell.seeds)) / len(cell.seeds)
-        if max(took, estimate) > _TELLING_SECONDS or not cost.is_known:
-            ratios[cell.recipe.subject].append((estimate, took / estimate))
-    return defaultdict(lambda: 1.0, {subject: max(own)[1] for subject, own in ratios.items()})
+    found: dict[str, float] = defaultdict(lambda: 1.0)
+    for cells in grouped(state.plan.cells, lambda cell: cell.recipe.subject):
+        estimates = np.array([cell.packing.seconds(len(cell.seeds)) for cell in cells])
+        ratios = [_spent(state, [cell.id]) for cell in cells] / estimates
+        if estimates.max() > _TELLING_SECONDS or not cells[0].packing.cost.is_known:
+            longest = estimates >= estimates.max() / 2
+            found[cells[0].recipe.subject] = float(np.median(ratios[longest]))
+    return found
 
 
 def _price(state: State, plan: Plan) -> float:
