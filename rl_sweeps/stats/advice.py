@@ -51,7 +51,7 @@ def ranges_beyond(line: Line[Block]) -> list[Overrides]:
     if not key or at.is_rung or key in at.ties:
         return []
     if line.key != key:
-        found = [[_FAR_BUDGET]] if goes_far and _FAR_BUDGET > budgets[-1] else []
+        found = [[_FAR_BUDGET]] if goes_far and budgets[-1] < _FAR_BUDGET else []
     else:
         found = [[*far] for far in _FAR_RANGES if goes_far and far[-1] > budgets[-1]][:1]
         if len(budgets) < MIN_POINTS:

@@ -67,6 +67,24 @@ def choose(members: Sequence[Position], values: Floats) -> int:
     return pick([pick(row, 1) for row in rows], -1)
 
 
+def to_peak(chosen: Position, members: Sequence[Position], values: Sequence[float]) -> float:
+    """By a parabola through the worst member and its two neighbours, on log scales."""
+    key, *others = chosen.over
+    at = chosen.labels[key]
+    if others or chosen.over[key].how != "worst" or at not in _numbers(members, key):
+        return 1.0
+    known = {member.labels[key]: value for member, value in zip(members, values, strict=True)}
+    grid = [v for v in _numbers(members, key) if v * at > 0 and known[v] > 0]
+    if at not in grid[1:-1]:
+        return 1.0
+    near = grid[grid.index(at) - 1 :][:3]
+    logs = np.log([known[v] / known[at] for v in near])
+    if not (np.isfinite(logs).all() and logs.max() == 0 > logs.min()):
+        return 1.0
+    curve, tilt, _ = np.polyfit(np.log(np.divide(near, at)), logs, 2)
+    return math.exp(-(tilt**2) / (4 * curve))
+
+
 def cross_fitted(members: Sequence[Position], by_seed: Floats) -> float:
     """The level when half the seeds choose and the others measure. For a worst case it errs low."""
     if len(by_seed) < 2:

@@ -35,6 +35,8 @@ class Reading:
     members: tuple[tuple[str, float], ...] = ()
     """Each one's name and value, if it was chosen among some."""
     cross_fitted: float = math.nan
+    to_peak: float = 1.0
+    """The factor by which the worst value between its grid's members may be larger."""
     ladder: Ladder | None = None
     stuck: tuple[float, float] | None = None
     """The chance and loss of a stuck run that these seeds have missed, if one was looked for."""
@@ -123,9 +125,11 @@ class Reader:
         chosen, level = able[envelope.choose(members, values)], math.nan
         if not self.quantile and all(one.by_seed is not None for one in able):
             level = envelope.cross_fitted(members, np.array([one.by_seed for one in able]).T)
+        grid = [reading.position for reading in readings]
         return replace(
             chosen,
-            edges=tuple(envelope.edges(chosen.position, [r.position for r in readings])),
+            to_peak=envelope.to_peak(chosen.position, grid, [r.value for r in readings]),
+            edges=tuple(envelope.edges(chosen.position, grid)),
             members=tuple((describe(r.position.member_labels()), r.value) for r in readings),
             cross_fitted=level,
         )
@@ -170,12 +174,12 @@ class Reader:
 
 
 def as_points(readings: Sequence[Reading], x: str, seeds: int) -> Points:
+    at = np.array([one.position.at(x) for one in readings], float)
     unseen = np.array([one.unseen for one in readings])
+    shifts = [unseen] if unseen.any() else []
+    if shifts and any(one.stuck for one in readings):  # The other ways may count at one end alone.
+        is_late = np.arange(len(at)) >= len(at) / 2
+        shifts += [unseen * is_late, unseen * is_late[::-1]]
     others = np.array([one.leave_one_out for one in readings]).T
-    return Points(
-        np.array([one.position.at(x) for one in readings], float),
-        np.array([one.value for one in readings]),
-        others.reshape(seeds if seeds > 1 else 0, len(readings)),
-        seeds,
-        (unseen,) if unseen.any() else (),
-    )
+    others = others.reshape(seeds if seeds > 1 else 0, len(readings))
+    return Points(at, np.array([one.value for one in readings]), others, seeds, (*shifts,))

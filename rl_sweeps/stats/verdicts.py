@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from rl_sweeps.core.scales import scale
 from rl_sweeps.stats.bounds import growth
 from rl_sweeps.stats.finding import Finding
-from rl_sweeps.stats.slopes import MIN_POINTS, Estimate
+from rl_sweeps.stats.slopes import MIN_POINTS, Estimate, Points
 
 MIN_SEEDS = 5
 LINEAR_FROM = 0.98
@@ -103,12 +105,22 @@ def _range_flaws(finding: Finding, outcome: str) -> Iterator[str]:
         )
 
 
+def _at_the_peaks(finding: Finding) -> Points:
+    """A worst case ripples as its peak moves from one member of the grid to the next."""
+    points, factors = finding.points.as_seen(), np.array([r.to_peak for r in finding.readings])
+    if not (factors > 1).any():
+        return points
+    return replace(points, y=points.y * factors, leave_one_out=points.leave_one_out * factors)
+
+
 def _bend(finding: Finding) -> tuple[str, bool]:
     """A note if the halves' slopes differ, and whether one slope would then mislead."""
-    (first, second, bend), tolerance = finding.points.as_seen().halves(), finding.measure.tolerance
+    (first, second, bend), tolerance = _at_the_peaks(finding).halves(), finding.measure.tolerance
     if bend.low <= 0 <= bend.high or not abs(bend.value) > tolerance:
         return "", False
-    sides = {_compared(half, finding) for half in (first, second)}.difference(_ON_EITHER_SIDE)
+    claimed = finding.bound.exponent if finding.bound else math.inf
+    apart = (half for half in (first, second) if abs(half.value - claimed) > tolerance)
+    sides = {_compared(half, finding) for half in apart}.difference(_ON_EITHER_SIDE)
     note = f"curved: {first.value:.2f} on the first half, {second.value:.2f} on the second"
     return note, len(sides) > 1 or abs(bend.value) > 2 * tolerance
 

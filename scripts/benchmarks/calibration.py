@@ -22,7 +22,7 @@ from support.calibration import (
     spread_slopes,
 )
 
-REPEATS = 1000
+REPEATS = 2000
 _GAPS = "env=lock worst=env.gap env.gap=0.5,0.25,0.125,0.0625,0.03125,0.015625"
 _LONG = f"{WITHOUT_EPSILON} T=1e6,1e8,1e10,1e12,1e14"
 _RASH = "agent=ucbvi env=lock env.gap=0.25 T=2000,8000,32000"

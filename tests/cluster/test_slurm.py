@@ -158,6 +158,15 @@ def test_the_collector_adds_seeds_as_a_local_sweep_does(user, cluster):
     assert user.numbers() == expected
 
 
+def test_the_collector_settles_as_a_local_sweep_does(user, cluster):
+    line = "agent=ucbvi agent.refit_growth=1.5 env=lock env.gap=-0.01 T=500,2000,8000 settle=10"
+    expected = user.unbroken(line)
+    output = user.sweep(f"{line} {SLURM} launcher.wait=true")
+    assert "T=1e8,1e10,1e12" in output.partition("This repeats the result")[2]
+    assert user.numbers() == expected
+    assert user.table("slopes")[-1]["verdict"] == "below"
+
+
 def test_a_trial_that_asks_for_a_gpu_gets_one(user, cluster):
     line = "trial=experiments.Hungry trial.n=10,100,1000 trial.spread=0.1 seeds.count=5"
     expected = user.unbroken(f"{line} device=cpu")

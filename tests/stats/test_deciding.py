@@ -74,6 +74,22 @@ def test_the_slope_is_of_the_range_where_it_has_settled():
     assert judged(line, lambda T: T**0.3).record()["fitted_from"] == 100
 
 
+@pytest.mark.parametrize(("bend", "curved"), [(1, False), (1.1, True)])
+def test_the_ripple_of_a_coarse_grid_is_no_bend(bend, curved):
+    """The peak lies on a member at 4 and 16 states, and between two at 8."""
+    cells = plans.plan("agent=ucbvi env=needle env.states=4,8,16 T=1048576").cells
+    rng, runs = np.random.default_rng(0), {}
+    for cell in cells:
+        states, gap = (cell.position.labels[f"env.{key}"] for key in ("states", "gap"))
+        level = states**0.5 * math.exp(-0.5 * math.log(128 * gap / states**0.5) ** 2)
+        values = 1e4 * level * (bend if states == 16 else 1) ** 2 * rng.lognormal(0, 0.001, 8)
+        runs[cell.id] = np.arange(8), {"regret": values}
+    finding = plans.judged(cells, runs)[0].findings[0]
+    assert finding.halves[1].value - finding.halves[0].value > 0.15
+    assert finding.readings[1].to_peak == pytest.approx(math.exp(math.log(2) ** 2 / 8), rel=0.003)
+    assert finding.curved == curved
+
+
 def test_an_unlucky_start_has_its_closed_form():
     """It exits for good after n losses, once 2 bonus sqrt(ln T / 2n) is under 1/2."""
     T, bonus = 10**9, 0.2

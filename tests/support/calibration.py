@@ -14,6 +14,7 @@ from rl_sweeps.core.runs import Runs
 from rl_sweeps.planning.review import reviewing
 from rl_sweeps.planning.stages import first_round
 from rl_sweeps.project.table import Table
+from rl_sweeps.stats.caveats import share_covered
 from rl_sweeps.stats.comparisons import contests
 from rl_sweeps.workflow.proposers.sequence import PROPOSERS
 from rl_sweeps.workflow.proposers.state import State
@@ -66,12 +67,12 @@ class Case:
         return state.series
 
     def true_slope(self, series, finding):
-        """On its range. A verdict on a share of the runs is held to the runs that it is about."""
-        levels = []
+        """On its range. What is said of a share of the runs is held to those runs."""
+        levels, covers = [], share_covered(finding)
         for point, reading in zip(series.line.points, finding.readings, strict=True):
             tuned, labels = reading.position.chosen("best"), reading.position.labels
             own = (b for b in point if all(b.position.labels[key] == labels[key] for key in tuned))
-            levels.append(max(self.level(b.id, finding.quantile, finding.covers) for b in own))
+            levels.append(max(self.level(b.id, finding.quantile, covers) for b in own))
         return np.log(levels) @ finding.points.slope_weights()
 
     def level(self, cell_id, quantile, covers):
