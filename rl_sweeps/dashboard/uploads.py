@@ -107,7 +107,8 @@ def _series_rows(series: Series) -> list[dict[str, float]]:
 
 def _slope_values(finding: Finding, name: str) -> dict[str, Any]:
     record = finding.record()
-    parts = {f"{name}_{key}": record[key] for key in ("low", "high", "theory", "verdict", "seeds")}
+    keys = "low", "high", "theory", "verdict", "covers", "seeds", "next"
+    parts = {f"{name}_{key}": record[key] for key in keys}
     return {k: v for k, v in ({name: record["slope"]} | parts).items() if v is not None}
 
 

@@ -97,7 +97,8 @@ def series_sentence(series: Series) -> str:
     if main.verdict:
         sentences.append(conclusion or f"This is inconclusive: {reason}.")
     if main.readings[0].members:
-        first, last = (describe(main.readings[end].position.member_labels()) for end in (0, -1))
+        ends = main.readings[main.points.first], main.readings[-1]
+        first, last = (describe(end.position.member_labels()) for end in ends)
         sentences.append(f"The choice is {first} at the first point and {last} at the last.")
     sentences += _other_measures(series)
     if caveats := main.notes[1:] if main.reasons else main.notes:
@@ -113,6 +114,8 @@ def comparison_sentence(pair: Comparison) -> str:
     text = f"In {pair.finding.title}, the exponent of {first} is {order} that of {second}"
     if pair.covers:
         text += f", in {pair.covers:.0%} of runs"
+    if math.isnan(pair.difference.value):
+        text = f"In {pair.finding.title}, {first} and {second} share too few points for a slope"
     if pair.flaws:
         text = (
             f"In {pair.finding.title}, {first} against {second} is inconclusive ({pair.flaws[0]})"

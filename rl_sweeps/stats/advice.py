@@ -74,7 +74,8 @@ def is_early(line: Line[Block], finding: Finding) -> bool:
 
 def _seeds_to_meet_stuck_runs(finding: Finding) -> float:
     """0 unless it is those that make its interval wide."""
-    chances = [one.stuck[0] for one in finding.readings if one.stuck and one.stuck[0]]
+    telling = (one for one in finding.readings if one.unseen > one.value / 10)
+    chances = [one.stuck[0] for one in telling if one.stuck]
     is_theirs = finding.points.as_seen().slope().half_width < finding.slope.half_width / 2
     return _STUCK_TO_MEET / min(chances) if chances and is_theirs and is_wide(finding) else 0
 
@@ -87,6 +88,14 @@ def _seeds(finding: Finding) -> Overrides:
     return found
 
 
+def _range_before_zero(line: Line[Block], finding: Finding) -> Overrides:
+    """The same range, moved down to where there is still something to measure."""
+    x, left = finding.points.x, finding.points.x[finding.points.y > 0]
+    if line.key != line.first.budget_key or not len(left) or x[0] * left[-1] < x[-1]:
+        return {}
+    return {line.key: _listed((x * left[-1] / x[-1]).tolist())}
+
+
 def next_overrides(line: Line[Block], finding: Finding) -> str:
     """Empty if it is decided, if its runs are not a sweep's, or if no override can help."""
     is_foreign = not line.first.budget_key and line.items[0].claims.has_packaged_measures
@@ -96,6 +105,8 @@ def next_overrides(line: Line[Block], finding: Finding) -> str:
         return ""
     if seeds := _seeds_to_meet_stuck_runs(finding):  # A larger budget would only make them rarer.
         return f"seeds.count={seeds:.0f}" if seeds <= MOST_SEEDS else "quantile=0.9"
+    if finding.verdict == "inconclusive" and len(y := finding.points.y) and y[-1] == 0:
+        return as_text(_range_before_zero(line, finding))
     found, x, least = cures(finding), finding.points.x, finding.measure.small_count
     is_over = finding.verdict != "consistent" and not (is_wide(finding) or found)
     if is_over and scale(line.x).is_count and len(x) and x[0] < least and not finding.reasons[1:]:

@@ -15,7 +15,7 @@ import numpy as np
 from rl_sweeps.core.keys import TRIAL, top_key
 from rl_sweeps.core.position import Position
 from rl_sweeps.core.records import OVER, SOURCE, describe, grouped
-from rl_sweeps.stats.finding import Finding, without_nan
+from rl_sweeps.stats.finding import Finding, in_words, without_nan
 from rl_sweeps.stats.lines import chosen_over
 from rl_sweeps.stats.series import Series, finding_of, started
 from rl_sweeps.stats.slopes import Estimate, Points, shared_confidence
@@ -69,6 +69,10 @@ class Comparison:
         if max(-low, high) <= self.finding.measure.tolerance:
             return "same"
         return "higher" if low > 0 else "lower" if high < 0 else "inconclusive"
+
+    @property
+    def verdict_in_words(self) -> str:
+        return in_words(self.verdict, None if self.verdict == "inconclusive" else self.covers)
 
     def record(self) -> dict[str, Any]:
         labels, other = self.first.labels, self.second.labels

@@ -22,6 +22,10 @@ def without_nan(values: dict[str, Any]) -> dict[str, Any]:
     return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in values.items()}
 
 
+def in_words(verdict: str, covers: float | None) -> str:
+    return f"{verdict} in {covers:.0%} of runs" if covers else verdict
+
+
 @dataclass(frozen=True)
 class Finding:
     labels: Labels
@@ -129,7 +133,7 @@ class Finding:
 
     @property
     def verdict_in_words(self) -> str:
-        return self.verdict + (f" in {self.covers:.0%} of runs" if self.covers else "")
+        return in_words(self.verdict, self.covers)
 
     @property
     def lower_bound(self) -> float | None:

@@ -237,7 +237,7 @@ class OnlineTrial(BaseTrial):
             "rounding": dict.fromkeys(sums, per_episode * summed) | {TD_ERROR.name: per_episode},
             "largest_return": unit * facts.H,
         }
-        if facts.finite and epsilon != 1:
+        if epsilon != 1:
             known["noise_scale"] = unit * facts.H * math.sqrt(facts.d * facts.actions)
         if isinstance(self.agent, TableAgent):
             far = replace(self.task, T=10**10)

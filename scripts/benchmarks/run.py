@@ -10,7 +10,7 @@ from rl_sweeps.planning.config import thread_limits
 ROWS = {
     "oracles": ["kernels", "counts"],
     "networks": ["batching", "path_norm", "wide_step", "dqn", "gpu", "refits"],
-    "tables": ["play", "spacing"],
+    "tables": ["play", "rlberry", "spacing"],
     "lock": ["designs", "optimists", "neural"],
     "calibration": ["calibration", "settling"],
     "commands": ["workers", "latency", "store", "growth", "publishing"],

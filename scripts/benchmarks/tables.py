@@ -42,7 +42,7 @@ def plain_loop(cumulative, rewards, gaps, T, epsilon, rng):
 
 
 def play():
-    env, T, seeds = make("env", "lock", gap=2**-6), 1_000_000, 64
+    env, T, seeds = make("env", "lock", gap=2**-6), 64_000, 512
     mdp, problem = env.mdp(), env.episodic()
     q_star = np.array([problem.q_star(h, problem.nodes) for h in range(env.H)])
     cumulative = mdp.transitions.toarray().reshape(3, 2, 3).cumsum(axis=2) + 1e-12
@@ -57,7 +57,16 @@ def play():
     )
     for name, rate in zip(names, ours, strict=True):
         baseline = f"a plain Numba loop, {plain / 1e6:.0f}M"
-        row(f"`{name}` on `lock`, T=1e6", f"{rate / 1e6:.0f}M steps/s", baseline, rate / plain)
+        row(f"`{name}` on `lock`, T=64,000", f"{rate / 1e6:.0f}M steps/s", baseline, rate / plain)
+    for name in names[:2]:
+        far = OnlineTrial(make("agent", name), make("env", "lock", gap=2**-15), 10**12)
+        took, by_steps = best(partial(far.run, range(seeds))) / seeds, far.T * env.H / plain
+        baseline = f"that loop, by extension, {by_steps / 3600:.0f} h"
+        row(f"`{name}` on `lock`, T=1e12", f"{1e3 * took:.1f} ms a seed", baseline, by_steps / took)
+
+
+def rlberry():
+    env, seeds = make("env", "lock", gap=2**-6), 64
     peer, short = peer_rate("rlberry"), OnlineTrial(make("agent", "ucbvi"), env, 32_000)
     rate = seeds * 32_000 * env.H / best(partial(short.run, range(seeds)))
     row(

@@ -38,6 +38,11 @@ def test_no_alarm_while_learning_has_barely_begun(here, env):
     assert (row(here)["verdict"], "barely begun" in row(here)["note"]) == ("inconclusive", True)
 
 
+def test_a_range_that_ends_in_zeros_is_moved_down():
+    finding = judged("agent=ucbvi env=chain T=1e4,1e5,1e6", lambda T: float(T < 1e6))
+    assert finding.next == "T=1000,1e4,1e5"
+
+
 def test_an_agent_that_goes_on_losing_is_linear():
     finding = judged("agent=ucbvi env=lock env.gap=0.01 T=1e8,1e10,1e12", lambda T: T / 200)
     assert (finding.verdict, finding.next) == ("linear", "")

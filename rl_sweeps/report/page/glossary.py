@@ -49,6 +49,8 @@ _GENERAL = {
     "with an unknown constant, so only the slope of its dashed line has a meaning, and not the "
     "height.",
     "verdict": "How the slope and its interval stand to the theory's exponent, in a word.",
+    "in 91% of runs": "After a verdict: these seeds may have missed a rarer run that gets stuck, "
+    "so the verdict is about that share of runs.",
     "tight": "A bound is tight if some problem really is as hard as it says.",
     "log allowance": "How much the logarithms in a bound can add to a slope on this range. A "
     "factor (log x)^k adds k / ln x.",

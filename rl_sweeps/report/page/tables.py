@@ -174,7 +174,7 @@ def _comparisons(results: Results) -> Iterator[TableRow]:
                 "In": pair.first.x,
                 "Difference": exponent(pair.difference.value),
                 "95% interval": interval(pair.difference),
-                "Verdict": pair.verdict,
+                "Verdict": pair.verdict_in_words,
                 "At": amount(pair.at),
                 "Ratio": amount(pair.ratio.value),
                 "Its interval": amounts(pair.ratio.low, pair.ratio.high),

@@ -9,7 +9,7 @@ const NARROW_COLUMNS = 5;
 const isBlank = (text) => !text || text === MISSING;
 
 function badge(text) {
-  const verdict = text.replace(" ", "_");
+  const verdict = text.split(" in ")[0].replace(" ", "_"); // As in "below in 91% of runs".
   const title = meanings.get(verdict);
   return element(
     "a",
