@@ -49,7 +49,7 @@ def manual():
         exec(compile(script.read_text(), script, "exec"), globals())
         save(globals()["figure"], "tutorial")
         save(api.draw(globals()["values"]), "values")
-        first = api.sweep(*Page("worst-case.md").command("seeds.count=512"), wandb="disabled")
+        first = api.sweep(*Page("worst-case.md").command("seeds.half_width=0.02"), wandb="disabled")
         print(first.slopes.to_string())
         with plt.rc_context(STYLE):
             save(worst_cases.envelopes(first), "lock")

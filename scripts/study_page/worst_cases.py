@@ -25,9 +25,8 @@ def tightness(study):
     left, right = study.panels(2, 4.0)
     tables = [study.one(GREEDY, myopia=K, refit_growth=1.1) for K in (1, 2, 3)]
     api.draw(tables, left, labels=[f"K={K}" for K in (1, 2, 3)])
-    ranges = (f"{f.points.x[0]:,.0f} to {f.points.x[-1]:,.0f}" for f in tables)
-    rows = [(K, T, *judged(f)) for K, T, f in zip((1, 2, 3), ranges, tables, strict=True)]
-    yield table(["K", "T", "Greedy slope", "(K+1)/(K+2)", "Verdict"], rows)
+    rows = [(K, *judged(f)) for K, f in enumerate(tables, 1)]
+    yield table(["K", "Greedy slope", "(K+1)/(K+2)", "Verdict"], rows)
     found, rows = {}, []
     for name, decay, e in (("dnn_vi", "1/3", None), ("snn_vi", "1/6", 0.1666666667)):
         exact = study.one(GREEDY, agent="eps_greedy", refit_growth=1.3, epsilon_decay=e)
