@@ -35,7 +35,7 @@ def _line(cells: Sequence[Cell]) -> str:
 
 
 def _seconds(cell: Cell) -> float:
-    return cell.packing.cost.seconds_per_seed
+    return cell.packing.seconds(1)
 
 
 def print_cells(console: Console, cells: Sequence[Cell]) -> None:

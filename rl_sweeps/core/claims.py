@@ -73,8 +73,10 @@ class Claims(Record):
             measures = tuple(sorted(measures, key=lambda measure: not measure.judged))
         return self if measures == self.measures else self.but(measures=measures)
 
-    def bound(self, x: str, y: str) -> Bound | None:
-        return next((bound for bound in self.bounds if (bound.x, bound.y) == (x, y)), None)
+    def bound(self, x: str, y: str, term: str = "") -> Bound | None:
+        """The first, unless one has `term` as its source."""
+        found = [bound for bound in self.bounds if (bound.x, bound.y) == (x, y)]
+        return next((b for b in found if term and b.source == term), found[0] if found else None)
 
 
 class Placement(Position):

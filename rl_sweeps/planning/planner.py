@@ -59,11 +59,11 @@ class Order:
 
     @cached_property
     def root(self) -> Root:
-        first = self.combinations[0].config
+        root = Root.parse(first := self.combinations[0].config)
         for key in DELIVERY_KEYS:
             if any(one.config.get(key) != first.get(key) for one in self.combinations):
                 raise InputError(f"{key} differs between cells: it takes one value a sweep")
-        return Root.parse(first)
+        return root
 
     @property
     def work(self) -> list[str]:

@@ -13,7 +13,15 @@ from rl_sweeps.store.plan import Plan
 def with_all_seeds(alike: Sequence[Cell]) -> Cell:
     if len(alike) == 1:
         return alike[0]
-    return alike[-1].but(seed_ranges=as_ranges(seed for cell in alike for seed in cell.seeds))
+    seeds = as_ranges(seed for cell in alike for seed in cell.seeds)
+    if tuned := {c.position.tuned_on: c.position.dropped for c in alike if c.position.tuned_on}:
+        tuned_on = max(tuned, key=lambda ends: (ends[1] - ends[0], ends))  # One choice stands.
+        dropped = tuned[tuned_on]
+    else:
+        is_kept = any(c.seed_ranges == seeds and not c.position.dropped for c in alike)
+        tuned_on, dropped = None, not is_kept and any(c.position.dropped for c in alike)
+    position = alike[-1].position.but(tuned_on=tuned_on, dropped=dropped)
+    return alike[-1].but(seed_ranges=seeds, position=position)
 
 
 def _values(cell: Cell) -> Labels:

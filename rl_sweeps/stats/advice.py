@@ -10,12 +10,16 @@ from collections.abc import Sequence
 from rl_sweeps.core.scales import scale
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.lines import Line
+from rl_sweeps.stats.quantiles import seeds_for
 from rl_sweeps.stats.remedies import Overrides, Remedied, as_text
 from rl_sweeps.stats.slopes import MIN_POINTS
 from rl_sweeps.stats.table import Block
 from rl_sweeps.stats.verdicts import MIN_SEEDS
 
-MOST_SEEDS = 100_000
+MOST_SEEDS, _USUAL_MOST_SEEDS = 100_000, 1024
+# Fewer say little about how many are needed.
+_TELLING_SEEDS = 256
+_QUANTILE = 0.9
 # From the first of these on, a logarithm adds less to a slope than a match allows.
 _FAR_RANGES = (1e8, 1e10, 1e12), (1e11, 1e13, 1e15)
 _FAR_BUDGET, _LAST_BUDGET = 1e8, 1e15
@@ -61,9 +65,17 @@ def ranges_beyond(line: Line[Block]) -> list[Overrides]:
     return [{key: _listed(values)} for values in found if values[-1] <= _LAST_BUDGET]
 
 
+def _has_stuck_runs(finding: Finding) -> bool:
+    """Rare ones that weigh in its means, met or not. A larger budget would only make them rarer."""
+    rare = (one for one in finding.readings if one.stuck_regret > one.value / 40)
+    return not finding.is_burning_in and any(rare)
+
+
 def is_early(line: Line[Block], finding: Finding) -> bool:
     """Whether its budgets are too small or too few to show the rate in the long run."""
     at, measure = line.first, finding.measure
+    if _has_stuck_runs(finding):
+        return False
     if line.key != at.budget_key:
         is_sum = at.budget_key == measure.linear_in and line.items[0].claims.goes_far
         return is_sum and at.budget < _FAR_BUDGET
@@ -80,12 +92,32 @@ def _seeds_to_meet_stuck_runs(finding: Finding) -> float:
     return _STUCK_TO_MEET / min(chances) if chances and is_theirs and is_wide(finding) else 0
 
 
-def _seeds(finding: Finding) -> Overrides:
-    goal, found = goal_width(finding), {"seeds.half_width": f"{goal_width(finding):g}"}
-    needed = finding.points.seeds * (finding.slope.half_width / goal) ** 2
-    if finding.points.seeds >= 256 and needed > 1024:
+def _seeds(line: Line[Block], finding: Finding) -> Overrides:
+    given, goal = line.first.seed_goal, goal_width(finding)
+    found = {} if given and given.half_width <= goal else {"seeds.half_width": f"{goal:g}"}
+    seeds, most = finding.points.seeds, given.most_seeds if given else _USUAL_MOST_SEEDS
+    needed = min(MOST_SEEDS, seeds * (finding.slope.half_width / goal) ** 2)
+    if needed > most and seeds >= min(most, _TELLING_SEEDS):
         found["seeds.max"] = f"{min(MOST_SEEDS, 2 ** math.ceil(math.log2(needed)))}"
     return found
+
+
+def _instead_of_the_mean(line: Line[Block], finding: Finding) -> Overrides:
+    """A quantile does not hang on runs that are too rare to meet."""
+    if line.first.quantile:
+        return {}
+    enough = seeds_for(_QUANTILE)
+    more = {"seeds.count": f"{enough}"} if finding.points.seeds < enough else {}
+    return {"quantile": f"{_QUANTILE}"} | more
+
+
+def _setting_beyond(line: Line[Block], finding: Finding) -> Overrides:
+    """A count, such as a trial's own, is moved up as a budget is."""
+    values = [point[0].position.labels.get(line.key) for point in line.points]
+    counts = [value for value in values if type(value) is int]
+    if line.x != line.key or counts != values or (finding.bound and finding.bound.small_x):
+        return {}
+    return {line.key: _listed([_STEPS[-1] * count for count in counts])}
 
 
 def _range_before_zero(line: Line[Block], finding: Finding) -> Overrides:
@@ -103,8 +135,9 @@ def next_overrides(line: Line[Block], finding: Finding) -> str:
         return ""
     if any(len(block.finished) < len(block.seeds) for block in line.items):
         return ""
-    if seeds := _seeds_to_meet_stuck_runs(finding):  # A larger budget would only make them rarer.
-        return f"seeds.count={seeds:.0f}" if seeds <= MOST_SEEDS else "quantile=0.9"
+    if seeds := _seeds_to_meet_stuck_runs(finding):
+        meeting = {"seeds.count": f"{seeds:.0f}"}
+        return as_text(meeting if seeds <= MOST_SEEDS else _instead_of_the_mean(line, finding))
     if finding.verdict == "inconclusive" and len(y := finding.points.y) and y[-1] == 0:
         return as_text(_range_before_zero(line, finding))
     found, x, least = cures(finding), finding.points.x, finding.measure.small_count
@@ -115,6 +148,8 @@ def next_overrides(line: Line[Block], finding: Finding) -> str:
         found[line.key] = _listed([factor * v for v in values if isinstance(v, int)])
     if not found and (is_over or is_early(line, finding)):
         found |= next(iter(ranges_beyond(line)), {})
+    if not found and (is_over or finding.curved):
+        found |= _setting_beyond(line, finding)
     if is_wide(finding):
-        found |= _seeds(finding)
+        found |= _seeds(line, finding)
     return as_text(found)

@@ -17,7 +17,7 @@ _ANCHORS = ("agent.epsilon0", "agent.T0", "agent.epsilon_decay")
 _SAME_EXPONENT = 0.005
 
 
-def bound_of(blocks: Sequence[Block], x: str, y: str) -> Bound | None:
+def bound_of(blocks: Sequence[Block], x: str, y: str, term: str = "") -> Bound | None:
     """The weakest of the blocks' bounds, if each has one. Under `best`, the strongest setting's."""
 
     def weakness(bound: Bound) -> float:
@@ -26,7 +26,7 @@ def bound_of(blocks: Sequence[Block], x: str, y: str) -> Bound | None:
     tuned, weakest = blocks[0].position.chosen("best"), []
     xs = [block.position.coordinates.get(x, 1) for block in blocks]
     for group in grouped(blocks, lambda block: [block.position.labels[key] for key in tuned]):
-        found = [block.claims.bound(x, y) for block in group]
+        found = [block.claims.bound(x, y, term) for block in group]
         if all(found):
             weakest.append(max((_directed(b, xs) for b in found if b), key=weakness))
     return min(weakest, key=weakness, default=None)
@@ -64,7 +64,11 @@ def _claimed(line: Line[Block], y: str) -> Bound | None:
     if not moving or is_whole or (own and is_indirect):
         return own
     names = moving if is_indirect else [x, *moving]
-    bounds = [bound for name in names if (bound := bound_of(line.items, name, y))]
+    sizes = [name for name in names if name != first.budget_key]
+    claimed = (block.claims.bound(name, y) for block in line.items for name in sizes)
+    terms = {bound.source for bound in claimed if bound}
+    term = terms.pop() if len(terms) == 1 else ""
+    bounds = [bound for name in names if (bound := bound_of(line.items, name, y, term))]
     if len(bounds) < len(names):
         return None
     exponent = sum(bound.exponent * growth(paths[x], paths[bound.x]) for bound in bounds)

@@ -37,7 +37,7 @@ def _beyond(value: float, inner: float, choice: Choice) -> float:
             beyond = limit if limit in choice.attained else (value + limit) / 2
     if choice.whole:
         return math.ceil(beyond) if beyond > value else math.floor(beyond)
-    return float(f"{beyond:.4g}")
+    return beyond if math.frexp(beyond)[0] in (0.5, -0.5) else float(f"{beyond:.4g}")
 
 
 def edges(chosen: Position, members: Sequence[Position]) -> Iterator[Edge]:

@@ -40,6 +40,8 @@ class Reading:
     ladder: Ladder | None = None
     stuck: tuple[float, float] | None = None
     """The chance and loss of a stuck run that these seeds have missed, if one was looked for."""
+    stuck_regret: float = 0.0
+    """What that run adds to the true mean, whether or not they missed it."""
 
     @property
     def position(self) -> Position:
@@ -99,7 +101,8 @@ class Reader:
             return replace(reading, unseen=unseen_share(len(values)) * block.claims.stuck_regret)
         (chance,), (loss,) = (block.of_seeds(m.name, looked) for m in (STUCK_CHANCE, STUCK_LOSS))
         stuck = (float(chance), float(loss)) if values.max() < loss / 2 else (0.0, 0.0)
-        return replace(reading, unseen=_OTHER_WAYS * math.prod(stuck), stuck=stuck)
+        unseen = _OTHER_WAYS * math.prod(stuck)
+        return replace(reading, unseen=unseen, stuck=stuck, stuck_regret=float(chance * loss))
 
     def _of_member(self, blocks: Sequence[Block]) -> Reading:
         return self._of_ladder(blocks) if self.measure.crossing_of else self._of_block(blocks[0])
@@ -170,7 +173,8 @@ class Reader:
         flaws = dict.fromkeys(flaw for one in parts for flaw in one.flaws)
         edges = tuple(edge for one in parts for edge in one.edges)
         unseen = shifted - value if value > 0 else 0.0
-        return Reading(value, others, parts[0].block, None, unseen, (*flaws,), edges)
+        stuck = (0.0, 0.0) if all(one.stuck for one in parts) else None
+        return Reading(value, others, parts[0].block, None, unseen, (*flaws,), edges, stuck=stuck)
 
 
 def as_points(readings: Sequence[Reading], x: str, seeds: int) -> Points:

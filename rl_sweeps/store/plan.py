@@ -50,7 +50,7 @@ class Settling(Record):
     config_dir: str | None
     seconds: float
     """Of one core: the most that the plan's runs may take. At first, the most that may be added."""
-    has_begun: bool = False
+    steps: int = 0
 
 
 class Plan(Record):

@@ -78,7 +78,7 @@ def ucbvi_bounds(H: int, states: int, actions: int) -> tuple[Bound, ...]:
     size = H * states**3 * actions
     leads_from = size * math.log(size * math.log(3 + size) ** 2) ** 2
     in_T, *first = product_bounds("Azar et al.", 1, T=1 / 2, H=3 / 2, states=1 / 2, actions=1 / 2)
-    second = product_bounds("Azar et al., second term", 2, H=2, states=2, actions=1)
+    second = product_bounds("Azar et al., second term", 2, T=0, H=2, states=2, actions=1)
     return in_T, *(replace(bound, from_budget=leads_from) for bound in first), *second
 
 

@@ -242,7 +242,9 @@ class BaseTrial(ABC):
             for bound in self._checked(outline.bounds, measures)
             if bound.from_budget <= budget
         ]
-        bounds = [group[0] for group in grouped(bounds, lambda bound: (bound.x, bound.y))]
+        # Each term's exponent in the budget is kept, for a line that moves the budget with a size.
+        alike = grouped(bounds, lambda b: (b.x, b.y, b.source if b.x == self.budget_key else ""))
+        bounds = [group[0] for group in alike]
         # A claim on a measure of the user's own brings it in, even if no run turns out to have it.
         for y in dict.fromkeys(bound.y for bound in bounds):
             if y not in PACKAGED_MEASURES and y not in (m.name for m in measures):

@@ -16,7 +16,7 @@ from rl_sweeps.core.cell import Cost
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.facts import EpisodicFacts
-from rl_sweeps.core.keys import EPISODES
+from rl_sweeps.core.keys import EPISODES, JUMPS
 from rl_sweeps.core.measures import (
     EPISODES_TO_SOLVE,
     FORCED_REGRET,
@@ -32,6 +32,7 @@ from rl_sweeps.envs.continuous.mixture import MixtureEnv
 from rl_sweeps.envs.finite.base import EpisodicFiniteEnv
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.interface import EpisodicEnv
+from rl_sweeps.theory.bound import Bound
 from rl_sweeps.theory.regret import episodes_stuck
 from rl_sweeps.trials.base import ROUNDING, BaseTrial, Brief, Mismatch, Parts, check_alike
 from rl_sweeps.trials.curves import marks_for, results_at
@@ -152,7 +153,7 @@ class OnlineTrial(BaseTrial):
         return 512 if self.jumps else 64
 
     def engine_versions(self) -> dict[str, int]:
-        return {"play in jumps": tables.JUMPS_VERSION} if self.jumps else {}
+        return {JUMPS: tables.JUMPS_VERSION} if self.jumps else {}
 
     def parts(self) -> dict[str, Component]:
         network = {"architecture": self.architecture} if self.agent.uses_architecture else {}
@@ -189,6 +190,14 @@ class OnlineTrial(BaseTrial):
         setup = _SECONDS_PER_RUN if self.task.facts.finite else _SECONDS_TO_SOLVE
         return scoring_bytes(self.task.facts, self.T), setup + _SECONDS_PER_STEP * steps
 
+    def _bounds(self, own: Outline) -> tuple[Bound, ...]:
+        """The greedy part is at most the total, so a claim on that holds for it too."""
+        bounds = *self.agent.claims(self.task.facts), *own.bounds
+        valid, greedy = [b for b in bounds if isinstance(b, Bound)], GREEDY_REGRET.name
+        if greedy not in own.measures or any(bound.y == greedy for bound in valid):
+            return bounds
+        return *bounds, *(replace(bound, y=greedy) for bound in valid if bound.y == REGRET.name)
+
     def outline(self) -> Outline:
         own, (memory, seconds) = self.agent.outline(self.task), self._scoring_cost()
         env_bytes = self.instance.episodic_memory()
@@ -202,7 +211,7 @@ class OnlineTrial(BaseTrial):
                 k: v for k, v in own.schedule.items() if k != "path_norm" or not self.env.is_random
             },
             measures=(*self.measures_in(own), *solving),
-            bounds=(*self.agent.claims(self.task.facts), *own.bounds),
+            bounds=self._bounds(own),
             bytes_per_seed=own.bytes_per_seed + memory + (env_bytes if own_tables else 0),
             shared_bytes=0 if own_tables else env_bytes,
             seconds_per_seed=own.seconds_per_seed + seconds,

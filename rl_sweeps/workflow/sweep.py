@@ -12,7 +12,7 @@ from rl_sweeps.dashboard.publishing import check_key, publishing_meanwhile
 from rl_sweeps.launch.local import Pool, run_locally
 from rl_sweeps.launch.status import Status
 from rl_sweeps.planning.config import LocalLauncher
-from rl_sweeps.planning.planner import Order, make_plan
+from rl_sweeps.planning.planner import SAVED_CODE, Order, make_plan
 from rl_sweeps.project.overview import Project
 from rl_sweeps.report.owned import refuse_strangers
 from rl_sweeps.report.results import Results
@@ -36,6 +36,12 @@ class Outcome:
     """Whether it waited for jobs that left some runs undone, as when they were cancelled."""
 
 
+def _how_to_repeat(store: Store, plan: Plan) -> str:
+    """A notebook's classes are known only to the folder."""
+    where = f" out={store.quoted}" if (store.folder / SAVED_CODE).is_dir() else ""
+    return f"This repeats the result: {plan.provenance.command}{where}"
+
+
 def _follow(store: Store, plan: Plan, name: str, observer: Observer) -> Outcome:
     status = follow(store, plan, observer)
     if status.queue.lost_collector:
@@ -49,7 +55,7 @@ def _follow(store: Store, plan: Plan, name: str, observer: Observer) -> Outcome:
         status = Status.read(store, results.project.plans[name].cells)
     observer.conclude(results.of_plan(name), status.failed)
     if plan.settling:
-        observer.say(f"This repeats the result: {results.project.plans[name].provenance.command}")
+        observer.say(_how_to_repeat(store, results.project.plans[name]))
     observer.say(f"Report: {store.given / 'report.html'}")
     return Outcome(store.given, status.failed, bool(status.pending))
 
@@ -82,7 +88,7 @@ def _launch(store: Store, plan: Plan, observer: Observer, resumed: str = "") -> 
         with processes:
             plan, name, failures = rounds.run(store, plan, resumed, launch, observer)
         if plan.settling and failures is not None:
-            observer.say(f"This repeats the result: {plan.provenance.command}")
+            observer.say(_how_to_repeat(store, plan))
         if failures is not None:
             return Outcome(store.given, finish(store, name, plan.wandb, failures, observer))
     if plan.launcher["wait"]:

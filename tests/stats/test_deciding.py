@@ -164,6 +164,62 @@ def test_settle_widens_a_grid_at_its_edge(here):
     assert row(here, "loss")["verdict"] == "matches"
 
 
+def test_settle_gives_up_on_a_grid_with_no_best_value(here):
+    tuned = "trial.level=1,2,4 best=trial.level"
+    output = here.sweep(f"trial=experiments.Power trial.n=10,100,1000 {tuned} settle=10")
+    assert output.count("Settling with trial.level") == 8
+    assert f"trial.level={2.0**-9}," in row(here, "loss")["next"]
+
+
+def test_settle_does_not_run_away_from_stuck_runs(here):
+    output = here.sweep(f"{RASH} agent.bonus=0.15 seeds.first=40 settle=0.1")
+    assert "Settling with seeds" in output
+    assert "Settling with T" not in output
+
+
+def test_the_advice_on_seeds_goes_past_what_the_command_has():
+    line = "agent=ucbvi env=chain T=1e8,1e10,1e12 seeds.half_width=0.02 seeds.max=32"
+    cells, rng = plans.plan(line).cells, np.random.default_rng(0)
+    noisy = lambda cell: cell.position.budget**0.5 * rng.lognormal(0, 2.5, 32)  # noqa: E731
+    runs = {cell.id: (np.arange(32), {"regret": noisy(cell)}) for cell in cells}
+    key, _, most = plans.judged(cells, runs)[0].findings[0].next.partition("=")
+    assert (key, int(most) > 32) == ("seeds.max", True)
+
+
+def test_a_users_own_epsilon_forces_regret_too(here):
+    here.sweep("agent=claimants.Dithering env=lock env.gap=-0.5 T=1e8,1e10,1e12")
+    assert row(here)["verdict"] == "forced"
+    assert float(row(here, "regret_greedy")["theory"]) == pytest.approx(2 / 3)
+
+
+def test_counts_do_not_overflow_in_an_agents_formula():
+    class Squaring(Ucbvi):
+        def plan(self, task, seen, q, rngs):
+            assert np.allclose(np.sqrt(seen.visits**2), seen.visits)
+            assert np.allclose(np.sqrt(seen.episodes**2), seen.episodes)
+            super().plan(task, seen, q, rngs)
+
+    own, usual = (OnlineTrial(kind(), Lock(gap=-0.25), 10**15) for kind in (Squaring, Ucbvi))
+    assert own.run([0]) == usual.run([0])
+
+
+def test_a_tied_line_takes_all_its_exponents_from_one_term():
+    tied = "agent=ucbvi env=garnet env.H=4 env.states=4,8,16 T='${power:%d,${env.states},1}'"
+    for factor, exponent in (200, 2), (10**10, 1):
+        assert judged(tied % factor, lambda T: T).bound.exponent == exponent
+
+
+def test_combined_folders_keep_short_and_long_runs_and_one_best_choice(here):
+    line = "agent=ucbvi env=lock env.gap=0.25 agent.bonus=0.2,0.25,0.3,0.5 best=agent.bonus"
+    for name, first in ("a", 0), ("b", 8):
+        here.sweep(f"{line} agent.refit_growth=1.5 T=8e3,32e3,128e3 seeds.first={first} out={name}")
+    here.run("report a b --out ab")
+    here.run("report b a --out ba")
+    (found,) = here.user.table("slopes", "ab")
+    assert [found] == here.user.table("slopes", "ba")
+    assert found["points"] == "3"
+
+
 def test_settle_without_time_changes_nothing(here):
     assert "Settling" not in here.sweep(f"agent=ucbvi {ARMS} T=10,20,40 settle=1e-9")
 

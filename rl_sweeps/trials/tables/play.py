@@ -122,7 +122,7 @@ class Play:
 
     def seen(self) -> Experience:
         visits, counts, episodes = self.tally[:3]
-        return Experience(episodes.copy(), visits, counts, *self._moves, self._world.rewards)
+        return Experience(episodes.astype(float), visits, counts, *self._moves, self._world.rewards)
 
     @property
     def regrets(self) -> Floats:
@@ -134,7 +134,9 @@ class Play:
         if (returned := agent.plan(task, seen, q, rngs)) is not None:
             q[...] = returned
         policy, played = agent.policy(task, seen, q), self.tally.episodes
-        longest = np.minimum(np.maximum(agent.longest_hold(played.copy()), 1), self.last - played)
+        longest = np.minimum(
+            np.maximum(agent.longest_hold(played.astype(float)), 1), self.last - played
+        )
         limits = _limits(self.tally.visits, float(agent.refit_growth))
         ends = played + longest.astype(np.int64)
         return Hold(_table(q, policy), policy is not None, self.epsilon, limits, ends)

@@ -30,6 +30,8 @@ from rl_sweeps.workflow.proposers.state import Proposal, State, is_finished
 # A new range or grid may take this share of the time that is left, since it will need seeds.
 _SHARE_FOR_A_STEP = 1 / 2
 _MOST_SEEDS = 8192
+# A grid whose edge is chosen again and again may have no best value at all.
+_MOST_MOVES = 8
 # A cell that is quicker than this says more of start-up than of its own cost.
 _TELLING_SECONDS = 0.5
 
@@ -56,7 +58,7 @@ def _replanned(state: State, settling: Settling, changes: Overrides) -> Plan:
         key: getattr(plan, key) for key in ("launcher", "device", "wandb", "checkpoint_minutes")
     }
     left_behind = _spent(state, _ids(plan.cells) - _ids(new.cells + new.reserve))
-    going_on = new.settling.but(seconds=settling.seconds - left_behind, has_begun=True)
+    going_on = new.settling.but(seconds=settling.seconds - left_behind, steps=settling.steps + 1)
     return new.but(**where, settling=going_on)
 
 
@@ -140,10 +142,10 @@ def settle(state: State) -> Proposal | None:
     if not settling or not all(map(is_finished, state.points)):
         return None
     spent = _spent(state, _ids(state.plan.cells))
-    if not settling.has_begun:
+    if not settling.steps:
         settling = settling.but(seconds=settling.seconds + spent)
     seconds, known = settling.seconds - spent, _ids(state.plan.cells + state.plan.reserve)
-    for step in _steps(state.series):
+    for step in _steps(state.series) if settling.steps < _MOST_MOVES else ():
         try:
             plan = _replanned(state, settling, step)
         except InputError:  # It is past some limit, such as the memory.

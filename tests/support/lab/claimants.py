@@ -1,4 +1,4 @@
-"""Optimistic table agents whose claims are known to be true or false."""
+"""Table agents whose claims are known to be true or false."""
 
 import numpy as np
 
@@ -34,3 +34,16 @@ class TooGood(Logarithmic):
 
     def claims(self, facts):
         return [api.Bound("T", "regret", 1 / 3, log_power=2)]
+
+
+class Dithering(Logarithmic):
+    """True, but on an easy instance only because of its random actions."""
+
+    def claims(self, facts):
+        return [api.Bound("T", "regret", 2 / 3)]
+
+    def confidence(self, T):
+        return 0
+
+    def epsilon(self, task):
+        return task.T ** (-1 / 3)

@@ -37,7 +37,7 @@ class EpsGreedy(EpsilonGreedy, TableAgent):
         for h in reversed(range(task.facts.H)):  # line 7
             batch = seen.at(h)
             if self.rho < 1:  # line 6
-                sizes = [replay_size(played + 1, self.rho) for played in seen.episodes.tolist()]
+                sizes = [replay_size(int(played) + 1, self.rho) for played in seen.episodes]
                 batch = batch.sample(np.array(sizes), rngs)
             q[h] = batch.rewards + batch.expected(values)  # line 8
             values = max_over_actions(q[h])  # line 9

@@ -35,8 +35,8 @@ def _over_steps(counts: Ints) -> Ints:
 class Experience:
     """Every array starts with the axis [seeds]. The private ones tell of the true env."""
 
-    episodes: Ints
-    """How many each seed has played."""
+    episodes: Floats
+    """How many each seed has played. Counts are floats, since a square would overflow an int."""
     _visits: Ints  # [1 or H, seeds, states, actions]
     _counts: Ints  # [1 or H, seeds, moves]; a pair's moves run from its start to the next one's
     _starts: Ints  # [seeds, pairs + 1]
@@ -51,9 +51,9 @@ class Experience:
         return Experience(self.episodes, self._visits[h : h + 1], self._counts[h : h + 1], *known)
 
     @cached_property
-    def visits(self) -> Ints:
+    def visits(self) -> Floats:
         """[seeds, states, actions]."""
-        return _over_steps(self._visits)
+        return _over_steps(self._visits).astype(float)
 
     @cached_property
     def _moves(self) -> Ints:

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineTask
 from rl_sweeps.agents.online.tables.experience import Experience
-from rl_sweeps.core.arrays import Floats, Ints
+from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Real
@@ -49,7 +50,7 @@ class TableAgent(EpisodicAgent):
         """The chance of each action, in the shape of `q`. With None it plays greedily."""
         return None
 
-    def longest_hold(self, episodes: Ints) -> Ints:
+    def longest_hold(self, episodes: Floats) -> Floats:
         """For each seed, the most episodes before it plans again, whatever the visits."""
         return np.full_like(episodes, 2**62)
 
@@ -61,10 +62,14 @@ class TableAgent(EpisodicAgent):
         pairs = task.facts.d * task.facts.actions
         growths = math.log(1 + task.T / pairs) / max(math.log(self.refit_growth), 1e-12)
         episodes = np.geomspace(1, task.T, 64)
-        holds = np.maximum(self.longest_hold(episodes[1:].astype(np.int64)), 1)
+        holds = np.maximum(self.longest_hold(episodes[1:].round()), 1)
         return min(task.T, math.sqrt(pairs) * growths + float((np.diff(episodes) / holds).sum()))
 
     def outline(self, task: OnlineTask) -> Outline:
         entries = task.facts.H * task.facts.d * task.facts.actions
         seconds = self.plans(task) * (1e-6 + 1.5e-8 * entries)
-        return Outline(("regret",), bytes_per_seed=32 * entries, seconds_per_seed=seconds)
+        outline = Outline(("regret",), bytes_per_seed=32 * entries, seconds_per_seed=seconds)
+        if not (epsilon := float(self.epsilon(task))):
+            return outline
+        parts = "regret", "regret_greedy", "regret_explore"
+        return replace(outline, measures=parts, schedule={"epsilon": epsilon})

@@ -17,7 +17,7 @@ from pydantic import Field
 from rl_sweeps.agents.online.interface import OnlineTask
 from rl_sweeps.agents.online.tables.experience import Experience
 from rl_sweeps.agents.online.tables.interface import RefitGrowth, TableAgent
-from rl_sweeps.core.arrays import Floats, Ints, max_over_actions
+from rl_sweeps.core.arrays import Floats, max_over_actions
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import NonNegative, Real
@@ -44,8 +44,8 @@ class Psrl(TableAgent):
             q[h] = rewards + np.einsum("isan,in->isa", moves, values)
             values = max_over_actions(q[h])
 
-    def longest_hold(self, episodes: Ints) -> Ints:
-        return 1 + (self.hold * np.sqrt(episodes)).astype(np.int64)
+    def longest_hold(self, episodes: Floats) -> Floats:
+        return 1 + np.floor(self.hold * np.sqrt(episodes))
 
     def claims(self, facts: EpisodicFacts) -> Sequence[Bound]:
         return PSRL_BOUNDS
