@@ -14,8 +14,8 @@ EXPLORATION, REGRESSOR = PARTS = ("exploration", "regressor")
 """Keys of an agent that name a class, whose own settings follow a dot."""
 SAVED_PREFIX = "notebook_"
 """It starts the name of a module that holds a class from a notebook."""
-JUMPS = "play in jumps"
-"""The engine that a table agent's long runs have in their origin."""
+JUMPS, UNCOVERED_WIDTH = SOME_RUNS_ONLY = ("play in jumps", "the width where no theorem applies")
+"""What only some runs of a class have in their origin."""
 EPISODES, SAMPLES, ACCURACY = BUDGET_KEYS = ("T", "samples", "accuracy")
 
 

@@ -151,6 +151,18 @@ class Component(Settings):
         """The settings that it acts on, as JSON values. Those of a part have dotted names."""
         return self.model_dump(mode="json")
 
+    def unused_keys(self, task: Any) -> dict[str, str]:
+        """Dotted keys that are part of a run's identity and yet do nothing there, with why."""
+        return {}
+
+    def resolved(self, task: Any) -> dict[str, Any]:
+        """Its settings, with what they work out to in their place. Equal ones give equal runs."""
+        return self.keys_in_use()
+
+    def versions_on(self, task: Any) -> dict[str, int]:
+        """Of behaviour that only some of its runs have. They count as `numbers_version` does."""
+        return {}
+
     def key_limits(self, name: str) -> dict[str, float]:
         return self.limits(name)
 

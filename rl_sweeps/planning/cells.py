@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from rl_sweeps.agents.online.parts.holder import WithParts
@@ -43,6 +43,14 @@ class Draft:
         if name in PARTS and str(found).startswith(SAVED_PREFIX):
             return str(found).rpartition(".")[2]
         return as_label(found)
+
+    @cached_property
+    def unused_keys(self) -> dict[str, str]:
+        return self.trial.unused_keys()
+
+    @cached_property
+    def resolved(self) -> str:
+        return repr(self.trial.resolved())
 
     def uses(self, key: str) -> bool:
         group = top_key(key)

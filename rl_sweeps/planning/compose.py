@@ -19,7 +19,6 @@ from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
@@ -40,7 +39,7 @@ from rl_sweeps.core.keys import (
 )
 from rl_sweeps.core.position import Tie
 from rl_sweeps.planning.config import Root
-from rl_sweeps.planning.overrides import MAX_CELLS, Override, from_grid, from_text
+from rl_sweeps.planning.overrides import MAX_CELLS, Override, from_grid, from_text, make_parser
 from rl_sweeps.planning.ties import find_ties
 from rl_sweeps.planning.user_files import UserFiles
 
@@ -127,7 +126,7 @@ class Composer:
         GlobalHydra.instance().clear()
         self.hydra = Hydra.create_main_hydra2("rl-sweeps", search_path)
         self._loader = self.hydra.config_loader
-        self._parser = OverridesParser.create(config_loader=self._loader)
+        self._parser = make_parser(self._loader)
         self._options = cache(self._loader.get_group_options)
         self._composed: dict[tuple[str, ...], _Composed] = {}
         self.groups = {*COMPONENT_GROUPS, "seeds", "launcher", "wandb", "experiment"}
@@ -183,7 +182,10 @@ class Composer:
         experiments = command["experiment"].values if "experiment" in command else [None]
         for experiment in experiments:
             chosen = {"experiment": experiment} if experiment else {}
-            for own in self._compose(chosen).grids:
+            composed, usual = self._compose(chosen), self._compose({})
+            if experiment and (composed.pickled, composed.grids) == (usual.pickled, usual.grids):
+                raise InputError(f"experiment={experiment} sets nothing: give its file some grids")
+            for own in composed.grids:
                 grid = _by_key(own)
                 if command.keys() & {SAMPLES, ACCURACY}:
                     grid = {

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser import types
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
@@ -35,6 +36,22 @@ def _values(override: types.Override, text: str) -> tuple[Any, ...]:
         raise InputError(f"{text} gives no values")
     # Only `value` takes the quotes off a string.
     return tuple(replace(override, _value=element).value() for element in elements)
+
+
+def _listed(given: Any) -> Any:
+    if not isinstance(given, types.RangeSweep):
+        return given
+    return types.ChoiceSweep(list=[*islice(given.range(), MAX_CELLS + 1)], tags=given.tags)
+
+
+def make_parser(loader: ConfigLoader) -> OverridesParser:
+    """Hydra's `sort` turns a range round by its ends, which changes the values unless they fit."""
+    parser = OverridesParser.create(config_loader=loader)
+    sort = parser.functions.functions["sort"]
+    parser.functions.functions["sort"] = lambda *given, **named: sort(
+        *map(_listed, given), **{name: _listed(value) for name, value in named.items()}
+    )
+    return parser
 
 
 def from_text(text: str, parser: OverridesParser) -> Override:

@@ -20,12 +20,13 @@ from rl_sweeps.core.keys import (
     is_setting,
     top_key,
 )
-from rl_sweeps.core.records import SUBJECTS, grouped
+from rl_sweeps.core.records import SUBJECTS
 from rl_sweeps.planning.cells import Draft, check_keys, distinct_combinations, drafts, finish
 from rl_sweeps.planning.choices import check_named_keys
 from rl_sweeps.planning.compose import Combination, Composer
 from rl_sweeps.planning.config import DELIVERY_KEYS, Root
 from rl_sweeps.planning.gpus import placement
+from rl_sweeps.planning.idle import refuse_copies, skipped_keys
 from rl_sweeps.planning.overrides import MAX_CELLS, Override
 from rl_sweeps.planning.packing import Room
 from rl_sweeps.planning.provenance import provenance
@@ -148,16 +149,6 @@ def _all_drafts(
     return found, list(mismatches)
 
 
-def _unused_keys(found: Sequence[Draft], keys: Sequence[str]) -> Iterator[str]:
-    """One that is tuned for some agent is plainly meant for that agent alone."""
-    tuned = {key for draft in found for key, choice in draft.over.items() if choice.how == "best"}
-    pairs = grouped(found, lambda draft: draft.given.subject)
-    for key in (key for key in keys if key not in tuned):
-        for own in pairs:
-            if any(key in d.given.overrides for d in own) and not any(d.uses(key) for d in own):
-                yield f"{key} for {own[0].given.subject}, which does not use it"
-
-
 def _unused_claims(found: Sequence[Draft], cells: Sequence[Cell]) -> Iterator[str]:
     for draft, cell in zip(found, cells, strict=True):
         for bound in cell.claims.bounds:
@@ -219,7 +210,10 @@ def _plan(order: Order, import_paths: list[str], reviewer: Reviewer) -> Plan:
             cells.append(finish(draft, labels, reviewer.identifier, room))
     check_named_keys([draft.root for draft in found], cells)
 
-    unused = dict.fromkeys([*_unused_keys(found, keys), *_unused_claims(found, cells)])
+    unused = dict.fromkeys(
+        [*skipped_keys(reviewer.builder, found, keys), *_unused_claims(found, cells)]
+    )
+    refuse_copies(found, keys)
     cells, reserve = first_round(_distinct(cells))
     return Plan(
         provenance=provenance(order.arguments),

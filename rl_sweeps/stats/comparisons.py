@@ -169,6 +169,8 @@ def _flaws(first: Finding, second: Finding) -> Iterator[str]:
     one, other = first.points, second.points
     if one.seeds < MIN_SEEDS:
         yield f"under {MIN_SEEDS} seeds in common"
+    if np.array_equal(one.leave_one_out, other.leave_one_out) and first.slope.half_width > 0:
+        yield "their runs are identical, so what tells them apart does nothing here"
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = Points(one.x, one.y / other.y, one.leave_one_out / other.leave_one_out, one.seeds)
     early, late, bend = replace(ratios, first=one.first).halves()

@@ -192,6 +192,24 @@ class BaseTrial(ABC):
     def settings(self) -> Labels:
         return settings_of(self.spec)
 
+    def _packaged_parts(self) -> dict[str, Component]:
+        """A user's subclass may read any key in its own way."""
+        return {group: part for group, part in self.parts().items() if _is_packaged(type(part))}
+
+    def unused_keys(self) -> dict[str, str]:
+        parts, task = self._packaged_parts().values(), getattr(self, "task", None)
+        return {key: why for part in parts for key, why in part.unused_keys(task).items()}
+
+    def resolved(self) -> dict[str, Any]:
+        """Its `spec`, as far as it is known which settings come to the same."""
+        found, task = dict(self.spec), getattr(self, "task", None)
+        if agent := self._packaged_parts().get("agent"):
+            found |= {"agent": {TARGET: self.spec["agent"][TARGET], **agent.resolved(task)}}
+            found.pop("architecture", None)  # The agent's own settings have its shape.
+        for group, _, name in (key.partition(".") for key in self.unused_keys()):
+            found[group] = {key: v for key, v in found.get(group, {}).items() if key != name}
+        return found
+
     @property
     def has_own_measures(self) -> bool:
         return self.parts()[self.group].has_own_measures

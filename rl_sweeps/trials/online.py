@@ -153,7 +153,8 @@ class OnlineTrial(BaseTrial):
         return 512 if self.jumps else 64
 
     def engine_versions(self) -> dict[str, int]:
-        return {JUMPS: tables.JUMPS_VERSION} if self.jumps else {}
+        own = self.agent.versions_on(self.task)
+        return own | {JUMPS: tables.JUMPS_VERSION} if self.jumps else own
 
     def parts(self) -> dict[str, Component]:
         network = {"architecture": self.architecture} if self.agent.uses_architecture else {}

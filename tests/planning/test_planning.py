@@ -57,8 +57,10 @@ def test_every_experiment_composes_and_runs(name):
 
 def test_identity_follows_only_what_decides_the_result():
     base = "agent=seq_tq env=garnet samples=1e6"
-    same = "samples=1000000 env.H=9 architecture=dqn seeds.per_job=2 wandb=disabled launcher=slurm"
+    same = "samples=1000000 seeds.per_job=2 wandb=disabled launcher=slurm"
     assert ids(f"{base} {same}") == ids(base)
+    beside = f"{base} agent=seq_tq,dnn_vi env.H=9 architecture=fixed".partition(" ")[2]
+    assert ids(beside)[:1] == ids(base)
     for change in ("env.gamma=0.8", "agent.step_offset=3", "samples=2e6", "env.instance=1"):
         assert ids(f"{base} {change}") != ids(base)
     assert ids("T=1e4 env.alpha=1") == ids("T=10000 env.alpha=1.0")

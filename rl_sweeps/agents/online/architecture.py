@@ -6,7 +6,7 @@ Depth counts weight matrices, as in the paper: a depth of 2 has one hidden layer
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -61,6 +61,9 @@ def _within_limits(name: str, value: float, floor: int, cap: int) -> tuple[int, 
 
 
 class Architecture(Component):
+    is_anchored: ClassVar[bool] = True
+    """Whether it starts from the agent's `width0` and `depth0`."""
+
     @abstractmethod
     def shape(self, T: int, growth: Growth) -> Shape: ...
 
@@ -108,6 +111,7 @@ class Budget(_Scaled):
     """
 
     numbers_version = 1
+    is_anchored = False
 
     parameters: Annotated[Count, Field(le=10**12)] = 4096
     depth: Depth | None = None
@@ -124,6 +128,7 @@ class Fixed(Architecture):
     """The same network at every T."""
 
     numbers_version = 1
+    is_anchored = False
 
     width: Width = 32
     depth: Depth = 3

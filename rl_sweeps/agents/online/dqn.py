@@ -6,7 +6,7 @@ epsilon is constant within a run and falls with T at a stated rate.
 """
 
 import math
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -125,6 +125,10 @@ class Dqn(OnlineAgent):
     def sizes(self, task: OnlineTask) -> tuple[int, ...]:
         facts, shape = task.facts, self._shape(task)
         return facts.d + facts.H, *[shape.width] * (shape.depth - 1), facts.actions
+
+    def resolved(self, task: OnlineTask) -> dict[str, Any]:
+        epsilon = {"epsilon0": min(self.unclipped_epsilon(task), 1), "epsilon_decay": None}
+        return super().resolved(task) | epsilon | {"T0": None, "sizes": self.sizes(task)}
 
     def outline(self, task: OnlineTask) -> Outline:
         facts, shape, epsilon = task.facts, self._shape(task), self.unclipped_epsilon(task)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -63,6 +63,10 @@ class EpsilonGreedy(WithParts):
 
     def epsilon(self, task: OnlineTask) -> float:
         return min(self._unclipped_epsilon(task), 1.0)
+
+    def resolved(self, task: OnlineTask) -> dict[str, Any]:
+        anchors = dict.fromkeys(("T0", "epsilon_decay", "myopia"))
+        return super().resolved(task) | anchors | {"epsilon0": self.epsilon(task)}
 
     def claims(self, facts: EpisodicFacts) -> Sequence[Bound]:
         """With no exploration at all, the theorem bounds nothing."""

@@ -5,7 +5,7 @@ for a network, the number of cells grows as T^w, so an axis has T^(1/(2 alpha + 
 gain nothing from smoothness past 1, so there they take alpha as 1.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -76,6 +76,9 @@ class HistogramVI(FittedVI):
         """Along each axis."""
         given, own = self.bins_exponent, self._theorems_exponent(task.facts)
         return max(1, round(anchored(self.bins0, task.T, self.T0, own if given is None else given)))
+
+    def resolved(self, task: OnlineTask) -> dict[str, Any]:
+        return super().resolved(task) | {"bins0": self.bins(task), "bins_exponent": None}
 
     def outline(self, task: OnlineTask) -> Outline:
         facts, bins = task.facts, self.bins(task)

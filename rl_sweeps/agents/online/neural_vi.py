@@ -12,6 +12,7 @@ from rl_sweeps.agents.online.interface import OnlineTask
 from rl_sweeps.agents.online.parts.estimator import Estimators
 from rl_sweeps.agents.online.parts.regressor import OwnRegressor
 from rl_sweeps.agents.online.value_iteration import FittedVI, Regressor, ValueIteration
+from rl_sweeps.core.keys import UNCOVERED_WIDTH
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.places import place_for
 from rl_sweeps.core.settings import Count, NonNegative, Positive
@@ -19,8 +20,6 @@ from rl_sweeps.networks.function_class import Effort, FunctionClass
 from rl_sweeps.rng.draws import Draws
 from rl_sweeps.rng.streams import Generators
 from rl_sweeps.theory.schedules import refit_points, replay_size
-
-UNCOVERED_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,24 @@ class NeuralVI(FittedVI):
             idle |= set() if own.is_module else {field.name for field in fields(Effort)}
         return idle
 
+    def unused_keys(self, task: OnlineTask) -> dict[str, str]:
+        if task.architecture.is_anchored:
+            return {}
+        why = "only architecture=theory and architecture=power start from it"
+        return {"agent.width0": why, "agent.depth0": why}
+
+    def resolved(self, task: OnlineTask) -> dict[str, Any]:
+        own, shape = self.own_regressor, dict.fromkeys(("width0", "depth0", "nonzeros_per_unit"))
+        if own:
+            network: object = own.is_module and self._module_maker(own, task).keywords
+        else:
+            network = self.network(task).function_class
+        return super().resolved(task) | shape | {"network": network}
+
+    def versions_on(self, task: OnlineTask) -> dict[str, int]:
+        is_anchored = self.uses_architecture and task.architecture.is_anchored
+        return {UNCOVERED_WIDTH: 1} if is_anchored and not self.theorem(task.facts) else {}
+
     def _module_maker(self, own: OwnRegressor, task: OnlineTask) -> "partial[Any]":
         shape = {key: int(self.network(task).schedule[key]) for key in own.shape_keys}
         return partial(own.make, task.facts.d, task.facts.actions, **shape)
@@ -89,15 +106,13 @@ class NeuralVI(FittedVI):
 
     def _shape(self, task: OnlineTask, depth0: int, two_layers: bool = False) -> Shape:
         facts, theorem = task.facts, self.theorem(task.facts)
-        if theorem is None:
-            exponent, log_power, width0 = 0.0, 0.0, UNCOVERED_WIDTH
-        else:
-            exponent, log_power = theorem.width_exponent, theorem.width_log_power
-            width0 = self.width0
+        exponent, log_power = (
+            (theorem.width_exponent, theorem.width_log_power) if theorem else (0, 0)
+        )
         # A table of values has up to this rank, and a narrower network cannot hold it.
         floor = max(MIN_WIDTH, min(facts.d, facts.actions) + 1 if facts.finite else 0)
         ends = facts.d, facts.actions
-        growth = Growth(exponent, log_power, self.T0, width0, depth0, ends, floor, two_layers)
+        growth = Growth(exponent, log_power, self.T0, self.width0, depth0, ends, floor, two_layers)
         return task.architecture.shape(task.T, growth)
 
     def _effort(self) -> Effort:

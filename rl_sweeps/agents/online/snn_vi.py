@@ -23,6 +23,11 @@ class SnnVI(NeuralVI):
             return None
         return Theorem("Theorem 2", BARRON_B0, 0, BARRON_WIDTH_EXPONENT, 0)
 
+    def unused_keys(self, task: OnlineTask) -> dict[str, str]:
+        is_deeper = getattr(task.architecture, "depth", 2) != 2
+        depth = {"architecture.depth": "snn_vi always has two layers"} if is_deeper else {}
+        return super().unused_keys(task) | depth
+
     def network(self, task: OnlineTask) -> Network:
         facts = task.facts
         shape = self._shape(task, depth0=2, two_layers=True)

@@ -6,7 +6,7 @@ play an episode, are in `rl_sweeps.trials.regret`.
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 from pydantic import Field
@@ -93,6 +93,9 @@ class FittedVI(EpsilonGreedy, OnlineAgent):
             myopia = self.myopia or (facts.myopia if facts.myopia_known else 1)
             decay = min(myopia * self.decay(facts), MOST_REFIT_DECAY)
         return refit_growth_at(self.refit_growth, task.T, self.T0, decay)
+
+    def resolved(self, task: OnlineTask) -> dict[str, Any]:
+        return super().resolved(task) | {"refit_growth": self.growth(task), "refit_decay": None}
 
     def replay_bytes(self, task: OnlineTask) -> float:
         """With a mini-batch and its targets."""

@@ -37,6 +37,11 @@ class VrTQ(RecentredAgent):
             self.inner_iterations or math.ceil(facts.horizon**self.inner_power),
         )
 
+    def unused_keys(self, task: OracleTask) -> dict[str, str]:
+        return (
+            {"agent.inner_power": "agent.inner_iterations is set"} if self.inner_iterations else {}
+        )
+
     def epoch_sweeps(self, facts: OracleFacts) -> int:
         return self.loops(facts).steps
 

@@ -43,6 +43,9 @@ class Besov(MixtureEnv):
             )
         return self
 
+    def unused_keys(self, task: object) -> dict[str, str]:
+        return {} if self.spots else {"env.p": "it shapes the spots, and env.spots is 0"}
+
     @cached_property
     def _levels(self) -> Constants:
         # Networks see states in single precision, and no run resolves 2^80 cells.

@@ -9,7 +9,7 @@ from typing import Any
 
 from rl_sweeps.agents.online.parts.exploration import Boltzmann
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.keys import COMPONENT_GROUPS, JUMPS, TARGET
+from rl_sweeps.core.keys import COMPONENT_GROUPS, SOME_RUNS_ONLY, TARGET
 from rl_sweeps.core.settings import Component
 from rl_sweeps.envs.interface import Env
 from rl_sweeps.planning.components import packaged_targets, settings_class
@@ -137,8 +137,10 @@ def cell_id(trial: BaseTrial, origin: Origin) -> str:
 
 
 def code_of(origin: Origin) -> list[tuple[str, str]]:
-    """Input files are left out, since each setting may have its own. So is a budget's engine."""
-    return sorted(item for item in origin.items() if not item[0].endswith((_INPUT, JUMPS)))
+    """Without input files and whatever else the settings of one class can differ in."""
+    return sorted(
+        item for item in origin.items() if not item[0].endswith((_INPUT, *SOME_RUNS_ONLY))
+    )
 
 
 def changes(then: Mapping[str, str], now: Mapping[str, str]) -> str:
