@@ -51,6 +51,7 @@ class Printer(Observer):
             print_needed(self._out, results.ladders)
         print_means(self._out, results.singles)
         print_findings(self._out, results.findings + results.joint_findings)
+        print_findings(self._out, results.scalings)
         print_comparisons(self._out, results.contests.values())
         print_failures(self._aside, results.cells, failures, True, results.folder)
         counts = results.counts(results.blocks)

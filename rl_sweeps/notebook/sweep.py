@@ -109,6 +109,10 @@ class Sweep:
 
         return _frame(optimum_rows(self._results))
 
+    @property
+    def scaling(self) -> "DataFrame":
+        return _frame([finding.record() for finding in self._results.scalings])
+
     def report(self) -> Path:
         """Write the folder's tables, page and every figure. Returns the page's path."""
         from rl_sweeps.workflow import reporting

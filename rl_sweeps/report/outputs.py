@@ -8,7 +8,7 @@ import loky
 from rl_sweeps.core.locks import file_lock
 from rl_sweeps.report.figures.chart import Chart
 from rl_sweeps.report.figures.files import write_figures
-from rl_sweeps.report.figures.series_charts import series_charts
+from rl_sweeps.report.figures.series_charts import series_charts, slope_chart
 from rl_sweeps.report.figures.summary_charts import contest_charts, exponents_chart, profile_chart
 from rl_sweeps.report.owned import OwnedFiles
 from rl_sweeps.report.page.render import render
@@ -24,13 +24,18 @@ class Written(NamedTuple):
     every_figure: bool
 
 
+def _profile_charts(results: Results, stem: str) -> list[Chart]:
+    scalings = (finding for finding in results.scalings_by_stem[stem] if len(finding.points.x))
+    return [*map(profile_chart, results.profiles[stem]), *map(slope_chart, scalings)]
+
+
 def all_charts(results: Results) -> dict[str, list[Chart]]:
     """By file stem. The chart that sums the sweep up has none."""
     summary = exponents_chart(results.joint_findings or results.findings)
     return {
         "": [summary] if summary else [],
         **{stem: contest_charts(one) for stem, one in results.contests.items()},
-        **{stem: list(map(profile_chart, group)) for stem, group in results.profiles.items()},
+        **{stem: _profile_charts(results, stem) for stem in results.profiles},
         **{
             stem: series_charts(one, results.table.curves)
             for stem, one in (results.series_by_stem | results.singles_by_stem).items()

@@ -24,6 +24,7 @@ _OPENINGS = {
     "runs.csv": b",seed,status,",
     "slopes.csv": b",slope,low,high,seeds,theory,verdict,note,points,first_half,",
     "joint.csv": b",slope,low,high,seeds,theory,verdict,note,points,first_half,",
+    "scaling.csv": b",slope,low,high,seeds,theory,verdict,note,points,first_half,",
     "means.csv": b",mean,low,high,seeds,over,chosen,cross_fitted",
     "comparisons.csv": b",difference,low,high,at,ratio,ratio_low,ratio_high,seeds,pairs,",
     "samples_needed.csv": b",horizon,size,samples_needed,low,high,seeds,note",

@@ -18,6 +18,7 @@ from rl_sweeps.stats.comparisons import Comparison, Contest, contests
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.ladders import Ladder
 from rl_sweeps.stats.optimum import Profile, profiles
+from rl_sweeps.stats.scaling import scaling_of
 from rl_sweeps.stats.series import Series, series_of
 from rl_sweeps.stats.table import Block
 from rl_sweeps.store.folder import Store
@@ -146,6 +147,16 @@ class Results:
         """By file stem, one for each measure."""
         groups = grouped(profiles(self.blocks), lambda p: (p.labels, p.key))
         return {file_stem(group[0].name, group[0].key): group for group in groups}
+
+    @cached_property
+    def scalings_by_stem(self) -> dict[str, list[Finding]]:
+        """Under the stems of `profiles`."""
+        return {stem: [*filter(None, map(scaling_of, own))] for stem, own in self.profiles.items()}
+
+    @property
+    def scalings(self) -> list[Finding]:
+        """The rows of scaling.csv."""
+        return [finding for own in self.scalings_by_stem.values() for finding in own]
 
     def counts(self, blocks: Sequence[Block]) -> Counter[str]:
         """Their runs by state. `stale` and `damaged` are parts of `done` and `pending`."""

@@ -146,3 +146,12 @@ def profile_sentence(profile: Profile) -> str:
         if profile.key in ("architecture.width", "architecture.depth"):
             text += ", but only up to a constant factor"
     return f"{text}."
+
+
+def scaling_sentence(finding: Finding) -> str:
+    text = f"The {finding.title} has no exponent in {finding.x}."
+    if not math.isnan(finding.slope.value):
+        text = f"The {finding.title} grows in {finding.x} with exponent {_slope(finding.slope)}."
+    conclusion = _conclusion(finding) or "This is inconclusive."
+    advice = f" To decide it, add {finding.next}" if finding.next else ""
+    return f"{text} {conclusion} Note: {'; '.join(finding.notes)}.{advice}"

@@ -125,6 +125,7 @@ def write_tables(results: Results, files: OwnedFiles) -> None:
         "comparisons": [pair.record() for pair in results.comparisons],
         "samples_needed": needed_rows(results),
         "optima": optimum_rows(results),
+        "scaling": [finding.record() for finding in results.scalings],
     }
     for name, rows in tables.items():
         if rows:

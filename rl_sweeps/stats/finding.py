@@ -84,7 +84,7 @@ class Finding:
     def by_seed(self) -> Floats | None:
         """[seeds, points], where each seed has a value at each point."""
         columns = [reading.by_seed for reading in self.readings]
-        if any(column is None for column in columns):
+        if not columns or any(column is None for column in columns):
             return None
         return np.array(columns).T.reshape(self.points.seeds, len(columns))
 

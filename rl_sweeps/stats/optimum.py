@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from rl_sweeps.core.arrays import Ints
 from rl_sweeps.core.measures import Measure
 from rl_sweeps.core.records import Labels, describe, grouped
 from rl_sweeps.stats.slopes import MIN_POINTS, Points
@@ -41,18 +43,27 @@ class Profile:
     key: str
     axis: str
     measure: Measure
-    cuts: list[Cut]
+    blocks: Sequence[Block]
+
+    @cached_property
+    def cuts(self) -> list[Cut]:
+        """Each on the seeds that its budget has."""
+        return self.cuts_on(None)
+
+    def cuts_on(self, seeds: Ints | None) -> list[Cut]:
+        return list(_cuts(self.blocks, self.key, self.measure.name, seeds))
 
     @property
     def name(self) -> str:
         return describe(self.labels)
 
 
-def _cuts(blocks: Sequence[Block], key: str, y: str) -> Iterator[Cut]:
+def _cuts(blocks: Sequence[Block], key: str, y: str, given: Ints | None) -> Iterator[Cut]:
     in_order = sorted(blocks, key=lambda b: (b.position.budget, b.position.labels[key]))
     for group in grouped(in_order, lambda block: block.position.budget):
         values = np.array([block.position.labels[key] for block in group], dtype=np.float64)
-        if len({*values}) == len(group) >= MIN_POINTS and len(seeds := common_seeds(group, y)):
+        seeds = common_seeds(group, y) if given is None else given
+        if len({*values}) == len(group) >= MIN_POINTS and len(seeds):
             points = Points.from_seeds(values, by_seed(group, y, seeds))
             yield Cut(group[0].position.budget, points, group[0].claims.theory_choices.get(key))
 
@@ -62,12 +73,9 @@ def _profiles_in(key: str, blocks: Sequence[Block]) -> Iterator[Profile]:
     for group in grouped(swept, lambda b: (b.position.labels | {key: None}, b.standing.stale)):
         first = group[0].position
         for measure in group[0].claims.measures:
-            if (
-                measure.judged
-                and not measure.is_minor
-                and (cuts := [*_cuts(group, key, measure.name)])
-            ):
-                yield Profile(first.labels | {key: None}, key, first.budget_key, measure, cuts)
+            profile = Profile(first.labels | {key: None}, key, first.budget_key, measure, group)
+            if measure.judged and not measure.is_minor and profile.cuts:
+                yield profile
 
 
 def profiles(blocks: Sequence[Block]) -> Iterator[Profile]:

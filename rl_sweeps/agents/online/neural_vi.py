@@ -153,6 +153,7 @@ class NeuralVI(FittedVI):
         shape = self.network(replace(task, architecture=own)).schedule
         return {
             "architecture.exponent": theorem.width_exponent,
+            "architecture.log_power": theorem.width_log_power,
             "architecture.width": shape["width"],
             "architecture.depth": shape["depth"],
         }
