@@ -37,8 +37,8 @@ def worker_count(launcher: LocalLauncher, jobs: Sequence[Job]) -> int:
 class _Slot:
     """One worker process with a pool of its own, so that its death breaks no other job."""
 
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._folder, self._threads = folder, threads
+    def __init__(self, folder: Path, variables: dict[str, str]) -> None:
+        self._folder, self._variables = folder, variables
         self._pool: loky.ProcessPoolExecutor | None = None
         self._pid: Future[int] = Future()
 
@@ -49,7 +49,7 @@ class _Slot:
                 initializer=pool_process.start,
                 initargs=(self._folder, plan_name, os.getpid()),
                 # loky would take torch's import for a leak, and swap the process unannounced.
-                env=thread_limits(self._threads) | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"},
+                env=self._variables | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"},
             )
             self._pid = self._pool.submit(os.getpid)
         future: Future[Failures | None] = self._pool.submit(pool_process.execute, plan_name, job)
@@ -69,14 +69,18 @@ class _Slot:
 class Pool:
     """Its processes serve all the rounds of a command, since each takes seconds to start."""
 
-    def __init__(self, store: Store, launcher: LocalLauncher) -> None:
+    def __init__(self, store: Store, launcher: LocalLauncher, gpus: Sequence[str] = ()) -> None:
         self.store, self._launcher, self._slots = store, launcher, list[_Slot]()
+        self._gpus = gpus
+
+    def variables(self, slot: int) -> dict[str, str]:
+        """Each process sees one GPU, and they are dealt out in turn."""
+        own = {"CUDA_VISIBLE_DEVICES": self._gpus[slot % len(self._gpus)]} if self._gpus else {}
+        return thread_limits(self._launcher.threads) | own
 
     def slots_for(self, jobs: Sequence[Job]) -> list[_Slot]:
         count, folder = worker_count(self._launcher, jobs), self.store.folder.resolve()
-        self._slots += (
-            _Slot(folder, self._launcher.threads) for _ in range(count - len(self._slots))
-        )
+        self._slots += [_Slot(folder, self.variables(i)) for i in range(len(self._slots), count)]
         self.close(count)
         return self._slots[:count]
 

@@ -18,6 +18,7 @@ from rl_sweeps.networks.compiled.descent import CompiledDescent
 from rl_sweeps.networks.compiled.layers import CompiledOutputs
 from rl_sweeps.networks.mlp import BatchedGradient, Parameters, tensor_outputs
 from rl_sweeps.networks.path_norm import PathNormBall
+from rl_sweeps.networks.probe import why_unusable
 from rl_sweeps.networks.sparsity import SparseBox
 from rl_sweeps.networks.tensor_descent import TensorDescent
 
@@ -42,13 +43,14 @@ class Outputs(Protocol):
 
 
 def resolve_device(wanted: str) -> str:
-    available = wanted != "cpu" and torch.cuda.is_available()
-    if wanted == "cuda" and not available:
+    if wanted == "cpu":
+        return "cpu"
+    if (reason := why_unusable()) and wanted == "cuda":
         raise InputError(
-            f"this job is to run on a GPU, but torch {torch.__version__} finds none. "
-            "Install a CUDA build of torch, or set device=cpu"
+            f"this job is to run on a GPU, and finds none that works ({reason}). "
+            "Install a build of torch for your GPU and driver, or set device=cpu"
         )
-    return "cuda" if available else "cpu"
+    return "cpu" if reason else "cuda"
 
 
 def describe_gpu() -> str:

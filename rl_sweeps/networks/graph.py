@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import torch
 from torch import Tensor
@@ -65,6 +66,10 @@ class Graphed:
         for kept, argument in zip(self._arguments, arguments, strict=True):
             kept.copy_(argument)
         if _recorder.graph is None:
+            with suppress(torch.OutOfMemoryError):
+                _aside(self._capture)
+        if _recorder.graph is None:  # During a capture, torch cannot free its own cache.
+            torch.cuda.empty_cache()
             _aside(self._capture)
         assert _recorder.graph is not None
         _recorder.graph.replay()

@@ -12,6 +12,7 @@ from rl_sweeps.dashboard.publishing import check_key, publishing_meanwhile
 from rl_sweeps.launch.local import Pool, run_locally
 from rl_sweeps.launch.status import Status
 from rl_sweeps.planning.config import LocalLauncher
+from rl_sweeps.planning.gpus import local_gpus
 from rl_sweeps.planning.planner import SAVED_CODE, Order, make_plan
 from rl_sweeps.project.overview import Project
 from rl_sweeps.report.owned import refuse_strangers
@@ -71,8 +72,9 @@ def _run_here(pool: Pool, observer: Observer, name: str, preview: Preview) -> Fa
 def _launcher(store: Store, plan: Plan, observer: Observer, stack: ExitStack) -> rounds.Launcher:
     """It refuses what it can before anything is written."""
     if plan.launcher["name"] == "local":
-        pool = stack.enter_context(closing(Pool(store, LocalLauncher.parse(plan.launcher))))
-        return partial(_run_here, pool, observer)
+        gpus = local_gpus(plan.device, any(cell.packing.can_use_gpu for cell in plan.cells))
+        pool = Pool(store, LocalLauncher.parse(plan.launcher), [*gpus.bytes_by_name])
+        return partial(_run_here, stack.enter_context(closing(pool)), observer)
     from rl_sweeps.workflow import cluster_jobs  # Only a cluster needs submitit.
 
     cluster_jobs.check(store, plan)

@@ -2,16 +2,20 @@ import subprocess
 import sys
 from importlib import resources
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from omegaconf import OmegaConf
 
 from rl_sweeps.launch.jobs import missing_jobs
+from rl_sweeps.launch.local import Pool
 from rl_sweeps.planning import gpus
 from rl_sweeps.planning.components import settings_class
+from rl_sweeps.planning.config import LocalLauncher
 from rl_sweeps.planning.planner import Order
 from rl_sweeps.planning.review import reviewing
 from rl_sweeps.planning.slurm_settings import SlurmLauncher
+from rl_sweeps.store.folder import Store
 from support.plans import plan
 
 CONF = Path(str(resources.files("rl_sweeps.conf")))
@@ -114,8 +118,20 @@ def test_a_cluster_job_gets_a_gpu_only_when_asked(line, device):
     assert plan(f"launcher=slurm {line}").device == device
 
 
+def test_local_workers_use_each_gpu_that_works(monkeypatch, tmp_path):
+    answer = SimpleNamespace(returncode=0, stdout=f'[{2**33}, "no kernel image", {2**32}]')
+    monkeypatch.setattr(gpus, "subprocess", SimpleNamespace(run=lambda *_, **__: answer))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,2,GPU-7f")
+    working = gpus.local_gpus("auto", True).bytes_by_name
+    planned = plan("seeds.count=256 device=auto")
+    assert planned.launcher["workers"] == 2
+    assert 2**31 < missing_jobs(planned.cells)[0].bytes < 0.65 * 2**32
+    pool = Pool(Store(tmp_path), LocalLauncher.parse(planned.launcher), [*working])
+    assert [pool.variables(i)["CUDA_VISIBLE_DEVICES"] for i in range(3)] == ["5", "GPU-7f", "5"]
+
+
 def test_local_workers_share_the_memory_of_the_gpu(monkeypatch):
-    monkeypatch.setattr(gpus, "local_gpu_bytes", lambda: 4 * 2**30)
+    monkeypatch.setattr(gpus, "_survey", lambda _: gpus.LocalGpus({"0": 4 * 2**30}, ""))
     for line, workers in [("device=auto", 1), ("device=cuda launcher.workers=2", 2)]:
         planned = plan(f"seeds.count=256 {line}")
         assert planned.launcher["workers"] == workers

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import warnings
 from contextlib import contextmanager
 from itertools import islice
 
@@ -15,6 +16,7 @@ from rl_sweeps.agents.online.dqn import Dqn
 from rl_sweeps.agents.online.snn_vi import SnnVI
 from rl_sweeps.cli.main import main
 from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.places import place_for, to_host
 from rl_sweeps.envs.continuous import bump_sums
 from rl_sweeps.envs.continuous.barron import Barron
@@ -26,6 +28,7 @@ from rl_sweeps.envs.finite.gymnasium_table import Gymnasium
 from rl_sweeps.envs.interface import ThroughHost
 from rl_sweeps.networks import backend
 from rl_sweeps.networks.adam import Adam
+from rl_sweeps.networks.backend import resolve_device
 from rl_sweeps.networks.graph import Graphed
 from rl_sweeps.trials import device_check
 from rl_sweeps.trials.device_check import q_after_two_updates
@@ -236,3 +239,31 @@ def test_the_check_command_runs_on_a_gpu_or_says_that_there_is_none(capsys):
     has_gpu = torch.cuda.is_available()
     assert main(["check", "device=cuda"]) == (0 if has_gpu else 2)
     assert has_gpu or "finds none" in capsys.readouterr().err
+
+
+def test_a_capture_that_lacks_memory_empties_the_cache_and_tries_again(monkeypatch):
+    tape_graphs(monkeypatch)
+    total, emptied, calls = torch.zeros(1), [], []
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: emptied.append(True))
+
+    def add(argument):
+        calls.append(total.add_(argument))
+        if len(calls) > 1 and not emptied:
+            raise torch.OutOfMemoryError
+
+    step = Graphed(add)
+    for value in (1.0, 10.0, 100.0):
+        step(torch.tensor([value]))
+    assert (total.item(), emptied) == (111, [True])
+
+
+def test_a_gpu_that_runs_no_kernel_is_refused_in_torchs_words(monkeypatch):
+    def fail(*_, **__):
+        warnings.warn("Tesla V100 is not compatible", stacklevel=1)
+        raise RuntimeError("CUDA error: no kernel image\nCompile with more flags")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", fail)
+    assert resolve_device("auto") == "cpu"
+    with pytest.raises(InputError, match="no kernel image Tesla V100 is not compatible"):
+        resolve_device("cuda")
