@@ -26,7 +26,8 @@ def _not_a_flag(value: Any) -> Any:
 Integer = Annotated[int, BeforeValidator(_not_a_flag)]
 Real = Annotated[float, BeforeValidator(_not_a_flag)]
 Count = Annotated[Integer, Field(ge=1)]
-Seed = Annotated[Integer, Field(ge=0, lt=2**32)]
+SEEDS = 2**32
+Seed = Annotated[Integer, Field(ge=0, lt=SEEDS)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 

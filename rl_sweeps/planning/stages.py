@@ -4,17 +4,24 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from rl_sweeps.core.cell import Cell
+from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.settings import SEEDS
 from rl_sweeps.stats.lines import members_of, points_of
 
 # A round costs a start-up or a wait in the queue, which a smaller family would not repay.
 _FEWEST_TO_SCREEN = 8
+TUNING_OFFSET = 10**6
+"""`best` chooses on other seeds, and so is measured on those that untuned agents have."""
 _FIRST_RUNGS, _FIRST_SECONDS = 4, 1.0
 
 
 def _staged(cell: Cell, members: int) -> Cell:
     at, ((first, end),) = cell.position, cell.seed_ranges
     if at.chosen("best"):
-        return cell.but(position=at.but(seeds_due=end - first, screen=0))
+        tuning = first + TUNING_OFFSET, end + TUNING_OFFSET
+        if tuning[1] > SEEDS:
+            raise InputError(f"seeds.first={first} is too large: best adds {TUNING_OFFSET:,} to it")
+        return cell.but(position=at.but(seeds_due=end - first, screen=0), seed_ranges=(tuning,))
     if at.is_rung or members < _FEWEST_TO_SCREEN:
         return cell.but(position=at.but(screen=0))
     if end - first < 2 * at.screen:

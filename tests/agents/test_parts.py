@@ -255,7 +255,9 @@ def test_a_subclass_has_its_own_claims_and_none_of_its_parents(name):
     else:
         env = api.make("env", "linear") if name in ("histogram_vi", "lsvi_ucb") else Fork()
         axes, trial = ("T", "regret"), OnlineTrial(Mine(), env, 10)
-    assert trial.outline().bounds == (api.Bound(*axes, 0.123),)
+    own, *of_its_parts = trial.outline().bounds
+    assert own == api.Bound(*axes, 0.123)
+    assert of_its_parts in ([], [api.Bound("T", "regret_greedy", 0.123)])
 
 
 def test_observe_can_have_the_state_after_the_last_step():

@@ -10,7 +10,8 @@ import pytest
 from rl_sweeps.cli.main import main
 from support.manual import Page
 
-SMALL = "T=12,24,48 seeds.count=2 agent.refit_growth=4 agent.min_steps=4 agent.steps_per_root=0"
+SMALL = "T=12,24,48 seeds.count=2 agent.refit_growth=4"
+FEW_STEPS = "agent.min_steps=4 agent.steps_per_root=0"
 _SHELL = """
 import functools, json, sys
 from IPython.core.interactiveshell import InteractiveShell
@@ -39,7 +40,8 @@ def in_a_notebook(user, cells):
 def test_a_changed_part_runs_and_has_only_its_own_claim(here, mark, theory):
     page = Page("parts.md")
     page.write_files(here.user.home)
-    assert main([*page.command(mark), *SMALL.split(), "out=out", "wandb=disabled"]) == 0
+    small = SMALL if mark in ("KNeighbors", "SplineVI") else f"{SMALL} {FEW_STEPS}"
+    assert main([*page.command(mark), *small.split(), "out=out", "wandb=disabled"]) == 0
     row = here.user.table("slopes")[0]
     assert 0.3 < float(row["slope"]) < 1.3
     assert row["theory"] == (str(theory) if theory else "")

@@ -121,9 +121,16 @@ def test_where_none_was_looked_for_the_verdict_says_what_it_covers():
 def test_best_passes_over_a_rash_setting_and_measures_on_fresh_seeds(here):
     here.sweep(f"{RASH} agent.bonus=0.1,0.2,0.3,0.6 best=agent.bonus seeds.first=24")
     (finding,) = assert_one_judge(here)
-    assert finding.seeds.tolist() == list(range(32, 40))
+    assert finding.seeds.tolist() == list(range(24, 32))
     assert {reading.position.labels["agent.bonus"] for reading in finding.readings} == {0.3}
     assert len(here.user.table()) == 3 * (4 + 1) * 8
+
+
+def test_a_tuned_agent_is_compared_with_an_untuned_one_on_the_same_seeds(here):
+    agents = "agent=ucbvi,eps_greedy agent.bonus=0.1,0.3,1 best=agent.bonus"
+    here.sweep(f"{agents} env=garnet env.states=4 T=100,400,1600")
+    found = row(here, table="comparisons")
+    assert (found["seeds"], float(found["ratio_low"]) > 0) == ("8", True)
 
 
 @pytest.mark.parametrize(("T", "exponent"), [("1e6", 2), ("1e12", 0.5)])

@@ -12,7 +12,7 @@ import numpy as np
 from rl_sweeps.core.measures import PACKAGED_MEASURES
 from rl_sweeps.core.runs import Runs
 from rl_sweeps.planning.review import reviewing
-from rl_sweeps.planning.stages import first_round
+from rl_sweeps.planning.stages import TUNING_OFFSET, first_round
 from rl_sweeps.project.table import Table
 from rl_sweeps.stats.caveats import share_covered
 from rl_sweeps.stats.comparisons import contests
@@ -27,7 +27,7 @@ ALARMS = "above", "linear"
 
 @dataclass(frozen=True)
 class Drawn(State):
-    """Seed i of every cell has the values of row `rows[i]` of its pool."""
+    """Seed i of every cell has the values of row `rows[i]` of its pool. Tuning takes the last."""
 
     pool: dict
     rows: np.ndarray
@@ -36,9 +36,10 @@ class Drawn(State):
     def table(self):
         runs = {}
         for cell in self.plan.cells:
-            rows = self.rows[: len(cell.seeds)]
+            seeds = np.array(cell.seeds)
+            rows = self.rows[np.where(seeds < TUNING_OFFSET, seeds, TUNING_OFFSET - 1 - seeds)]
             values = {name: pool[rows] for name, pool in self.pool[cell.id].items()}
-            runs[cell.id] = Runs(np.arange(len(rows)), np.zeros(len(rows)), values)
+            runs[cell.id] = Runs(seeds, np.zeros(len(rows)), values)
         return Table(runs)
 
 

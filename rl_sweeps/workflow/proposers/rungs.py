@@ -10,7 +10,9 @@ from rl_sweeps.stats.lines import members_of
 from rl_sweeps.workflow.proposers.state import Proposal, State, is_finished
 
 # The error has to stay under the accuracy up to this many times the crossing.
-_FOR_GOOD, _LONGEST_STEP = 3, 16
+_FOR_GOOD = 3
+# The error may drop faster than guessed, so a round ends with a rung this much dearer than the top.
+_MOST_DEARER = 16
 
 
 def _reach(needed: Needed) -> float:
@@ -19,7 +21,7 @@ def _reach(needed: Needed) -> float:
     if needed.met_at_once:
         return 0
     if math.isnan(latest := np.max([needed.samples, *needed.leave_one_out])):
-        return float(top * np.clip(_FOR_GOOD * (error / needed.accuracy) ** 2, 2, _LONGEST_STEP))
+        return float(top * max(_FOR_GOOD * (error / needed.accuracy) ** 2, 2))
     return float(_FOR_GOOD * latest)
 
 
@@ -35,11 +37,15 @@ def more_rungs(state: State) -> Proposal | None:
         if not (upper := waiting[*at.labels.values()]) or at.dropped or not is_finished(rungs):
             continue
         reach, top = _reach(Ladder.read(rungs).needed), at.budget
+        like = cells[*at.labels.values()]
+        most = _MOST_DEARER * like.packing.cost.seconds_per_seed
         while upper and top < reach:
-            cell, like = upper.pop(0), cells[*at.labels.values()]
+            cell = upper.pop(0)
             position = cell.position.but(tuned_on=at.tuned_on)
             added.append(cell.but(seed_ranges=like.seed_ranges, position=position))
             top = position.budget
+            if cell.packing.cost.seconds_per_seed >= most:
+                break
     if not added:
         return None
     reserve = [cell for upper in waiting.values() for cell in upper]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rl_sweeps.planning.stages import TUNING_OFFSET
 from rl_sweeps.stats.lines import members_of
 from rl_sweeps.stats.quantiles import seeds_for
 from rl_sweeps.stats.readings import Reader
@@ -57,8 +58,10 @@ def fresh_seeds(state: State) -> Proposal | None:
     cells = []
     for cell in state.plan.cells:
         if (chosen := is_chosen.get(cell.key)) is not None:
-            at = cell.position.but(tuned_on=cell.seed_ranges[0], dropped=not chosen)
-            cell = with_more_seeds(cell.but(position=at), at.seeds_due if chosen else 0)
+            (tuning,) = cell.seed_ranges
+            fresh = tuning[0] - TUNING_OFFSET, tuning[1] - TUNING_OFFSET
+            at = cell.position.but(tuned_on=tuning, dropped=not chosen)
+            cell = cell.but(position=at, seed_ranges=(fresh, tuning) if chosen else (tuning,))
         cells.append(cell)
     reason = "The best settings are chosen, and are now measured on fresh seeds."
     return Proposal(state.plan.but(cells=cells), reason) if is_chosen else None

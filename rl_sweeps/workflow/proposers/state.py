@@ -55,5 +55,5 @@ def is_finished(blocks: Iterable[Block]) -> bool:
 
 
 def with_more_seeds(cell: Cell, count: int) -> Cell:
-    *earlier, (first, end) = cell.seed_ranges
-    return cell.but(seed_ranges=(*earlier, (first, end + count))) if count > 0 else cell
+    (first, end), *tuning = cell.seed_ranges
+    return cell.but(seed_ranges=((first, end + count), *tuning)) if count > 0 else cell
