@@ -232,7 +232,7 @@ def test_settle_without_time_changes_nothing(here):
 
 
 def test_a_ladder_stops_once_it_has_crossed_for_good(here, monkeypatch):
-    line = "agent=q_learning env=garnet env.instance=0 env.gamma=0.5 accuracy=0.05 ladder.cap=1e7"
+    line = "agent=q_learning env=garnet env.instance=0 env.gamma=0.5 accuracy=0.01 ladder.cap=3e7"
     monkeypatch.setattr("rl_sweeps.planning.stages._FIRST_SECONDS", 1e9)
     here.sweep(f"{line} out=all")
     monkeypatch.setattr("rl_sweeps.planning.stages._FIRST_SECONDS", 0)

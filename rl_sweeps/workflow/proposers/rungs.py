@@ -11,8 +11,8 @@ from rl_sweeps.workflow.proposers.state import Proposal, State, is_finished
 
 # The error has to stay under the accuracy up to this many times the crossing.
 _FOR_GOOD = 3
-# The error may drop faster than guessed, so a round ends with a rung this much dearer than the top.
-_MOST_DEARER = 16
+# The error may drop faster than guessed. So a round climbs this far, or until the cost has doubled.
+_LONGEST_STEP = 16
 
 
 def _reach(needed: Needed) -> float:
@@ -38,13 +38,13 @@ def more_rungs(state: State) -> Proposal | None:
             continue
         reach, top = _reach(Ladder.read(rungs).needed), at.budget
         like = cells[*at.labels.values()]
-        most = _MOST_DEARER * like.packing.cost.seconds_per_seed
+        far, dear = _LONGEST_STEP * top, 2 * like.packing.cost.seconds_per_seed
         while upper and top < reach:
             cell = upper.pop(0)
             position = cell.position.but(tuned_on=at.tuned_on)
             added.append(cell.but(seed_ranges=like.seed_ranges, position=position))
             top = position.budget
-            if cell.packing.cost.seconds_per_seed >= most:
+            if top >= far and cell.packing.cost.seconds_per_seed >= dear:
                 break
     if not added:
         return None
