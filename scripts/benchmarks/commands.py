@@ -47,6 +47,8 @@ def latency():
         quickstart = f"experiment=quickstart out={folder}/quickstart"
         row("The quickstart", f"{best(lambda: command(quickstart), 1):.0f} s")
         row("The quickstart again", f"{best(lambda: command(quickstart)):.1f} s")
+        first = "agent=eps_greedy,ucbvi env=lock T=1e8,1e10,1e12 seeds.half_width=0.02"
+        row("The first worst case", f"{_new_sweep_seconds(first)[0]:.0f} s")
         many = (
             "agent=seq_tq env=garnet env.instance=range(0,100) samples=1e3,1e4,1e5 seeds.count=34"
         )
