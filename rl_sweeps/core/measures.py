@@ -141,3 +141,6 @@ PACKAGED_MEASURES = {
 
 def measure_named(name: str) -> Measure:
     return PACKAGED_MEASURES.get(name) or Measure(name)
+
+
+REGRET_AND_PARTS = REGRET.name, GREEDY_REGRET.name, FORCED_REGRET.name

@@ -26,19 +26,22 @@ def _is_changed(builder: Builder, draft: Draft, key: str) -> bool:
     return name in config and config[name] != defaults.get(name, config[name])
 
 
-def skipped_keys(builder: Builder, found: Sequence[Draft], keys: Sequence[str]) -> Iterator[str]:
-    """A key may be meant for some of the agents. One that is tuned plainly is."""
-    tuned = {key for draft in found for key, choice in draft.over.items() if choice.how == "best"}
-    pairs = grouped(found, lambda draft: draft.given.subject)
+def refuse_idle(builder: Builder, found: Sequence[Draft], keys: Sequence[str]) -> None:
     for key in keys:
         is_idle = not any(_is_used(draft, key) for draft in found)
         if is_idle and (draft := next((d for d in found if _is_changed(builder, d, key)), None)):
             why = draft.unused_keys.get(key, "leave it out")
             raise InputError(f"{key} does nothing for {draft.given.subject}: {why}")
-        for own in () if key in tuned else pairs:
-            if any(key in d.given.overrides for d in own) and not any(
-                _is_used(d, key) for d in own
-            ):
+
+
+def skipped_keys(found: Sequence[Draft], keys: Sequence[str]) -> Iterator[str]:
+    """A key may be meant for some of the agents. One that is tuned plainly is."""
+    tuned = {key for draft in found for key, choice in draft.over.items() if choice.how == "best"}
+    pairs = grouped(found, lambda draft: draft.given.subject)
+    for key in (key for key in keys if key not in tuned):
+        for own in pairs:
+            is_given = any(key in draft.given.overrides for draft in own)
+            if is_given and not any(_is_used(draft, key) for draft in own):
                 yield f"{key} for {own[0].given.subject}, which does not use it"
 
 

@@ -26,7 +26,7 @@ from rl_sweeps.planning.choices import check_named_keys
 from rl_sweeps.planning.compose import Combination, Composer
 from rl_sweeps.planning.config import DELIVERY_KEYS, Root
 from rl_sweeps.planning.gpus import placement
-from rl_sweeps.planning.idle import refuse_copies, skipped_keys
+from rl_sweeps.planning.idle import refuse_copies, refuse_idle, skipped_keys
 from rl_sweeps.planning.overrides import MAX_CELLS, Override
 from rl_sweeps.planning.packing import Room
 from rl_sweeps.planning.provenance import provenance
@@ -210,10 +210,9 @@ def _plan(order: Order, import_paths: list[str], reviewer: Reviewer) -> Plan:
             cells.append(finish(draft, labels, reviewer.identifier, room))
     check_named_keys([draft.root for draft in found], cells)
 
-    unused = dict.fromkeys(
-        [*skipped_keys(reviewer.builder, found, keys), *_unused_claims(found, cells)]
-    )
+    refuse_idle(reviewer.builder, found, keys)
     refuse_copies(found, keys)
+    unused = dict.fromkeys([*skipped_keys(found, keys), *_unused_claims(found, cells)])
     cells, reserve = first_round(_distinct(cells))
     return Plan(
         provenance=provenance(order.arguments),

@@ -67,7 +67,7 @@ def ranges_beyond(line: Line[Block]) -> list[Overrides]:
 
 def _has_stuck_runs(finding: Finding) -> bool:
     """Rare ones that weigh in its means, met or not. A larger budget would only make them rarer."""
-    rare = (one for one in finding.readings if one.stuck_regret > one.value / 40)
+    rare = (one for one in finding.readings if one.stuck_part > one.value / 40)
     return not finding.is_burning_in and any(rare)
 
 

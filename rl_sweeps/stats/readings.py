@@ -40,7 +40,7 @@ class Reading:
     ladder: Ladder | None = None
     stuck: tuple[float, float] | None = None
     """The chance and loss of a stuck run that these seeds have missed, if one was looked for."""
-    stuck_regret: float = 0.0
+    stuck_part: float = 0.0
     """What that run adds to the true mean, whether or not they missed it."""
 
     @property
@@ -102,7 +102,7 @@ class Reader:
         (chance,), (loss,) = (block.of_seeds(m.name, looked) for m in (STUCK_CHANCE, STUCK_LOSS))
         stuck = (float(chance), float(loss)) if values.max() < loss / 2 else (0.0, 0.0)
         unseen = _OTHER_WAYS * math.prod(stuck)
-        return replace(reading, unseen=unseen, stuck=stuck, stuck_regret=float(chance * loss))
+        return replace(reading, unseen=unseen, stuck=stuck, stuck_part=float(chance * loss))
 
     def _of_member(self, blocks: Sequence[Block]) -> Reading:
         return self._of_ladder(blocks) if self.measure.crossing_of else self._of_block(blocks[0])

@@ -19,9 +19,9 @@ from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.keys import EPISODES, JUMPS
 from rl_sweeps.core.measures import (
     EPISODES_TO_SOLVE,
-    FORCED_REGRET,
     GREEDY_REGRET,
     REGRET,
+    REGRET_AND_PARTS,
     TD_ERROR,
     Measure,
 )
@@ -233,7 +233,6 @@ class OnlineTrial(BaseTrial):
         unit = env.reward_range() if isinstance(env, EpisodicFiniteEnv) else 1.0
         per_episode = ROUNDING * unit * facts.H**2
         summed = 1 if self.jumps else self.T  # Jumps take a gap that is only rounding as 0.
-        sums = (measure.name for measure in (REGRET, GREEDY_REGRET, FORCED_REGRET))
         assumed = {
             "alpha": "inf" if facts.alpha == math.inf else facts.alpha,
             "d": facts.d,
@@ -244,7 +243,8 @@ class OnlineTrial(BaseTrial):
         }
         known = {
             "facts": {name: value for name, value in assumed.items() if value is not None},
-            "rounding": dict.fromkeys(sums, per_episode * summed) | {TD_ERROR.name: per_episode},
+            "rounding": dict.fromkeys(REGRET_AND_PARTS, per_episode * summed)
+            | {TD_ERROR.name: per_episode},
             "largest_return": unit * facts.H,
         }
         if epsilon != 1:

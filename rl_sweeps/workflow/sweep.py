@@ -89,9 +89,9 @@ def _launch(store: Store, plan: Plan, observer: Observer, resumed: str = "") -> 
     with store.locked(lambda: observer.remark(f"waiting for another command on {store.given}")):
         with processes:
             plan, name, failures = rounds.run(store, plan, resumed, launch, observer)
-        if plan.settling and failures is not None:
-            observer.say(_how_to_repeat(store, plan))
         if failures is not None:
+            if plan.settling:
+                observer.say(_how_to_repeat(store, plan))
             return Outcome(store.given, finish(store, name, plan.wandb, failures, observer))
     if plan.launcher["wait"]:
         return _follow(store, plan, name, observer)

@@ -16,6 +16,7 @@ from rl_sweeps.agents.online.interface import Episodes, Learner, OnlineAgent, On
 from rl_sweeps.agents.online.replay import Replay
 from rl_sweeps.core.arrays import max_over_actions, take_rows
 from rl_sweeps.core.checkpoint import Checkpoint, State
+from rl_sweeps.core.measures import REGRET_AND_PARTS
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.places import Array, place_for
 from rl_sweeps.core.settings import Count, Integer, Positive, Real
@@ -137,7 +138,7 @@ class Dqn(OnlineAgent):
         step_seconds = (1e-5 + parameters * (2e-9 + 1e-10 * self.batch_size)) / self.train_every
         working = 32 * parameters + 12 * max(_STEPS_AT_ONCE * self.batch_size, 1024) * sum(sizes)
         return Outline(
-            measures=("regret", "regret_greedy", "regret_explore", "td_error"),
+            measures=(*REGRET_AND_PARTS, "td_error"),
             schedule={"epsilon": min(epsilon, 1.0), "width": shape.width, "depth": shape.depth},
             notes=(f"no theorem covers DQN: epsilon ~ T^-{self.epsilon_decay:.3g}", *shape.notes),
             flaws=("epsilon is clipped at 1",) if epsilon >= 1 else (),

@@ -10,6 +10,7 @@ from pydantic import Field
 from rl_sweeps.agents.online.interface import OnlineTask
 from rl_sweeps.agents.online.parts.holder import WithParts
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.measures import REGRET_AND_PARTS
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Count, Integer, Real
 from rl_sweeps.theory.bound import Bound
@@ -41,9 +42,7 @@ class EpsilonGreedy(WithParts):
     @property
     def regrets(self) -> tuple[str, ...]:
         """Only epsilon splits regret in two."""
-        return (
-            ("regret", "regret_greedy", "regret_explore") if self.is_epsilon_greedy else ("regret",)
-        )
+        return REGRET_AND_PARTS if self.is_epsilon_greedy else ("regret",)
 
     def idle_keys(self) -> set[str]:
         return set() if self.is_epsilon_greedy else {"epsilon0", "epsilon_decay"}

@@ -28,7 +28,8 @@ def _mean_over_moves(starts: Ints, next_states: Ints, counts: Ints, values: Floa
 
 
 def _over_steps(counts: Ints) -> Ints:
-    return np.asarray(counts[0].copy() if len(counts) == 1 else counts.sum(axis=0))
+    """It may be a view of what play goes on to change."""
+    return np.asarray(counts[0] if len(counts) == 1 else counts.sum(axis=0))
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Experience:
 
     @cached_property
     def _moves(self) -> Ints:
-        return _over_steps(self._counts)
+        return _over_steps(self._counts).copy()
 
     @cached_property
     def rewards(self) -> Floats:

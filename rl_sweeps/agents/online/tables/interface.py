@@ -12,6 +12,7 @@ from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineTask
 from rl_sweeps.agents.online.tables.experience import Experience
 from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.measures import REGRET_AND_PARTS
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import Real
 from rl_sweeps.rng.streams import Generators
@@ -71,5 +72,4 @@ class TableAgent(EpisodicAgent):
         outline = Outline(("regret",), bytes_per_seed=32 * entries, seconds_per_seed=seconds)
         if not (epsilon := float(self.epsilon(task))):
             return outline
-        parts = "regret", "regret_greedy", "regret_explore"
-        return replace(outline, measures=parts, schedule={"epsilon": epsilon})
+        return replace(outline, measures=REGRET_AND_PARTS, schedule={"epsilon": epsilon})
