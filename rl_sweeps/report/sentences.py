@@ -10,7 +10,7 @@ from rl_sweeps.stats.comparisons import Comparison, contender
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.optimum import Profile
 from rl_sweeps.stats.series import Series
-from rl_sweeps.stats.slopes import Estimate
+from rl_sweeps.stats.slopes import MIN_POINTS, Estimate
 
 _CONCLUSIONS = {
     "matches": "This matches {}.",
@@ -114,7 +114,7 @@ def comparison_sentence(pair: Comparison) -> str:
     text = f"In {pair.finding.title}, the exponent of {first} is {order} that of {second}"
     if pair.covers:
         text += f", in {pair.covers:.0%} of runs"
-    if math.isnan(pair.difference.value):
+    if len(pair.finding.points.x) < MIN_POINTS:
         text = f"In {pair.finding.title}, {first} and {second} share too few points for a slope"
     if pair.flaws:
         text = (

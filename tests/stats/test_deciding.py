@@ -9,6 +9,8 @@ import pytest
 from rl_sweeps import api
 from rl_sweeps.agents.online.tables.ucbvi import Ucbvi
 from rl_sweeps.envs.finite.lock import Lock
+from rl_sweeps.report.sentences import comparison_sentence
+from rl_sweeps.stats.comparisons import contests
 from rl_sweeps.trials.online import OnlineTrial
 from stats.test_one_judge import assert_one_judge
 from support import plans
@@ -124,6 +126,15 @@ def test_best_passes_over_a_rash_setting_and_measures_on_fresh_seeds(here):
     assert finding.seeds.tolist() == list(range(24, 32))
     assert {reading.position.labels["agent.bonus"] for reading in finding.readings} == {0.3}
     assert len(here.user.table()) == 3 * (4 + 1) * 8
+
+
+@pytest.mark.parametrize(("budgets", "too_few"), [("10,100,1000", False), ("10,100", True)])
+def test_a_comparison_blames_its_points_only_if_they_are_too_few(budgets, too_few):
+    cells = plans.plan("agent=ucbvi,psrl env=chain T=10,100,1000").cells
+    kept = [c for c in cells if str(c.position.budget) in budgets.split(",")]
+    runs = {c.id: (np.arange(8), {"regret": np.zeros(8)}) for c in kept}
+    ((pair,),) = (contest.comparisons for contest in contests(plans.judged(kept, runs)))
+    assert ("too few points" in comparison_sentence(pair)) == too_few
 
 
 def test_a_tuned_agent_is_compared_with_an_untuned_one_on_the_same_seeds(here):
