@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 from rl_sweeps import api
+from rl_sweeps.agents.online.tables.psrl import Psrl
 from rl_sweeps.agents.online.tables.ucbvi import Ucbvi
+from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.finite.lock import Lock
 from rl_sweeps.report.sentences import comparison_sentence
 from rl_sweeps.stats.comparisons import contests
@@ -252,6 +255,18 @@ def test_a_ladder_stops_once_it_has_crossed_for_good(here, monkeypatch):
     assert [found] == here.user.table("samples_needed", "all")
     top = max(int(run["samples"]) for run in here.user.table())
     assert 3 <= top / float(found["samples_needed"]) <= 12
+
+
+def test_the_plans_of_a_large_table_are_counted_within_a_factor_of_three():
+    calls = []
+
+    class Counting(Psrl):
+        def plan(self, *arguments):
+            calls.append(super().plan(*arguments))
+
+    trial = OnlineTrial(Counting(), Garnet(states=50, instance=0), 300)
+    trial._play([0], np.array([300]), "cpu", Checkpoint(), np.array(False))
+    assert 1 / 3 < trial.agent.plans(trial.task) / len(calls) < 3
 
 
 def test_a_dry_run_times_an_agent_of_unknown_cost(here):

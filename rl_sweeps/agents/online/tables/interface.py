@@ -64,7 +64,8 @@ class TableAgent(EpisodicAgent):
         growths = math.log(1 + task.T / pairs) / max(math.log(self.refit_growth), 1e-12)
         episodes = np.geomspace(1, task.T, 64)
         holds = np.maximum(self.longest_hold(episodes[1:].round()), 1)
-        return min(task.T, math.sqrt(pairs) * growths + float((np.diff(episodes) / holds).sum()))
+        by_visits = math.sqrt(pairs) * growths + pairs / 2  # A first visit ends a plan too.
+        return min(task.T, by_visits + float((np.diff(episodes) / holds).sum()))
 
     def outline(self, task: OnlineTask) -> Outline:
         entries = task.facts.H * task.facts.d * task.facts.actions
