@@ -10,7 +10,10 @@ epsilon_decay: null     # epsilon = epsilon0 (T/T0)^-decay; null takes the theor
 myopia: null            # the K to assume; null takes the env's
 width0: 16
 learning_rate: 0.01
-batch_size: 128
-steps_per_root: 6.0     # a fit to n episodes takes this many Adam steps per sqrt(n),
+batch_size: 128         # the least
+steps_per_root: 6.0     # a full fit to n episodes takes this many Adam steps per sqrt(n),
 min_steps: 40           # and at least this many
+passes: 16.0            # its batches grow so that it goes through the data about this often
+effort: 1.0             # multiplies the steps of every fit
+effort_check: 4.0       # the last fit is tried again with this many times the steps; null: it is not
 path_norm: 1.0          # B of Eq. 3 is this times the env's declared norm; null is unbounded

@@ -44,6 +44,8 @@ class Measure:
     """It is the wait for something within the budget. This measure is 1 if that happened."""
     crossing_of: str = ""
     """No run has it: it is where the mean of this measure crosses a ladder's accuracy."""
+    follows_fit: bool = False
+    """Whether a longer fit is taken to change it as it changes the TD error."""
     small_count: int = 16
     """Along a count that starts under this, lower-order terms can raise its slope."""
     lower_bounds: tuple[Bound, ...] = ()
@@ -66,6 +68,7 @@ REGRET = Measure(
     "play. A slope of 1 means that it learns nothing.",
     linear_in=EPISODES,
     is_regret=True,
+    follows_fit=True,
 )
 GREEDY_REGRET = Measure(
     "regret_greedy",
@@ -74,6 +77,7 @@ GREEDY_REGRET = Measure(
     linear_in=EPISODES,
     is_regret=True,
     part_of=REGRET.name,
+    follows_fit=True,
 )
 FORCED_REGRET = Measure(
     "regret_explore",
@@ -92,7 +96,10 @@ TD_ERROR = Measure(
     meaning="How far the agent's last value estimates are from agreeing with one step of the true "
     "problem (the Bellman equation).",
     caveat="the TD error's rate holds up to the change in coverage that epsilon brings",
+    follows_fit=True,
 )
+# After a longer last fit: see `stats.effort`.
+TD_ERROR_LONGER = Measure("td_error_longer")
 SOLVED = Measure("solved")
 # Of a cell's unluckiest start, the same for all its seeds: see `trials.tables.unlucky`.
 STUCK_CHANCE, STUCK_LOSS = Measure("stuck_chance"), Measure("stuck_loss")

@@ -3,7 +3,7 @@
 The kernels serve a CPU. The tensors serve a GPU, and layers too wide for a CPU's cache.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Protocol
@@ -27,8 +27,8 @@ COMPILED_MAX_WIDTH = 1024
 
 
 class Descent(Protocol):
-    def run(self, batches: Sequence[Array], factors: Array) -> None:
-        """For each batch of row numbers [seeds, n]: its gradient, Adam, and the constraint.
+    def run(self, firsts: Array, factors: Array) -> None:
+        """For the batch that starts at each of those rows: its gradient, Adam, and the constraint.
 
         `factors` has a row of `adam.step_factors` for each.
         """
@@ -97,7 +97,7 @@ def descent(
     if _is_compiled(network, data.inputs is None):
         return CompiledDescent(network, data, batch_size, optimiser, constraint)
     project = constraint.project if constraint else None
-    gradient = BatchedGradient(network, data)
+    gradient = BatchedGradient(network, data, batch_size)
     return TensorDescent(gradient, optimiser, project, uses_graphs(network.place))
 
 

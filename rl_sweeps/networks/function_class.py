@@ -3,6 +3,10 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
+
+MOST_TABLE_EPISODES = 2**20
+"""A table does not grow with the data, so past this many episodes nor do Adam's steps on it."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +25,29 @@ class FunctionClass:
         return [(inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes)]
 
 
+class Pace(NamedTuple):
+    steps: int
+    batch_size: int
+    learning_rate: float
+
+
 @dataclass(frozen=True)
 class Effort:
     learning_rate: float
     batch_size: int
     steps_per_root: float
     min_steps: int
+    passes: float = 0.0
+    effort: float = 1.0
 
-    def steps(self, n: int) -> int:
-        """Adam steps for a fit to n episodes. They grow with n, or the optimiser sets the rate."""
-        return max(self.min_steps, math.ceil(self.steps_per_root * math.sqrt(n)))
+    def pace(self, n: int, share: float = 1.0) -> Pace:
+        """For a fit to n episodes that gets `share` of a full fit's steps.
+
+        Noise in the gradient keeps Adam from the minimum by an amount that falls with the rows that
+        it sees. So those must grow as n does, or the optimiser would set the rate.
+        """
+        full = max(self.min_steps, self.steps_per_root * math.sqrt(n))
+        batch = self.batch_size * max(1, round(self.passes * n / full / self.batch_size))
+        steps = max(self.min_steps, full * share)
+        rate = self.learning_rate * min(1, steps / full) ** 0.5
+        return Pace(math.ceil(steps * self.effort), min(n, batch), rate)

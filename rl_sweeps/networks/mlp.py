@@ -36,14 +36,19 @@ class Parameters:
         return Parameters(self.seeds, self.sizes, self.place)
 
 
+def affine(weight: Tensor, bias: Tensor, inputs: Tensor | None) -> Tensor:
+    """`inputs` of None stands for every one-hot vector, in order."""
+    return weight + bias if inputs is None else torch.bmm(weight, inputs).add_(bias)
+
+
 def forward(network: Parameters, inputs: Tensor | None, hot: int = -1) -> list[Tensor]:
-    """Each layer's output. `inputs` of None stands for every one-hot vector, in order."""
+    """Each layer's output."""
     weight, bias = network.weights[0], network.biases[0]
     if inputs is not None and hot >= 0:
         weight, bias = weight[:, :, : inputs.shape[1]], bias + weight[:, :, hot, None]
-    layers = [weight + bias if inputs is None else torch.bmm(weight, inputs).add_(bias)]
+    layers = [affine(weight, bias, inputs)]
     for weight, bias in zip(network.weights[1:], network.biases[1:], strict=True):
-        layers.append(torch.bmm(weight, layers[-1].relu_()).add_(bias))
+        layers.append(affine(weight, bias, layers[-1].relu_()))
     return layers
 
 
@@ -76,27 +81,23 @@ def backward(
             )
 
 
-def select(data: Data, chosen: Array) -> tuple[Tensor | None, Tensor, Tensor]:
-    """The inputs, targets and weights of the rows `chosen` [seeds, n], each [seeds, ..., n]."""
+def select(data: Data, first: Array, size: int) -> tuple[Tensor | None, Tensor, Tensor]:
+    """The inputs, targets and weights of a batch, each [seeds, ..., size]. Its rows wrap around."""
     if data.inputs is None:
         return None, data.targets.mT, data.weights.mT
-    rows = torch.as_tensor(chosen)[..., None]
-    inputs, targets, weights = (
-        part.gather(1, rows.expand(-1, -1, part.shape[2])).mT
-        for part in (data.inputs, data.targets, data.weights)
-    )
-    return inputs, targets, weights
+    rows = (torch.arange(size, device=data.inputs.device) + first) % data.inputs.shape[1]
+    return data.inputs[:, rows].mT, data.targets[:, rows].mT, data.weights[:, rows].mT
 
 
 class BatchedGradient:
     """The gradient of a batch's loss, for all seeds at once, on any device."""
 
-    def __init__(self, network: Parameters, data: Data) -> None:
-        self._network, self._data = network, data
+    def __init__(self, network: Parameters, data: Data, batch_size: int) -> None:
+        self._network, self._data, self._batch_size = network, data, batch_size
         self._gradient = network.zeros_like()
 
-    def __call__(self, chosen: Array) -> Tensor:
-        inputs, targets, weights = select(self._data, chosen)
+    def __call__(self, first: Array) -> Tensor:
+        inputs, targets, weights = select(self._data, first, self._batch_size)
         layers = forward(self._network, inputs)
         delta = layers[-1].sub_(targets).mul_(weights)
         backward(self._network, inputs, layers, delta, self._gradient)

@@ -22,7 +22,7 @@ def _length(x: Tensor) -> Tensor:
     return x.square().sum(dim=1, keepdim=True).sqrt_()
 
 
-def _factors(network: Parameters) -> tuple[Tensor, Tensor]:
+def path_factors(network: Parameters) -> tuple[Tensor, Tensor]:
     """|w_k|_1 + |c_k| and |b_k|, each [seeds, units, 1]."""
     inner = network.weights[0].abs().sum(dim=2, keepdim=True).add_(network.biases[0].abs())
     return inner, _length(network.weights[1]).mT
@@ -30,13 +30,13 @@ def _factors(network: Parameters) -> tuple[Tensor, Tensor]:
 
 def path_norm(network: Parameters) -> Tensor:
     """[seeds, 1, 1]."""
-    inner, outer = _factors(network)
+    inner, outer = path_factors(network)
     return _total(inner.mul_(outer)).add_(_length(network.biases[1]))
 
 
 def idle_units(network: Parameters) -> Tensor:
     """[seeds, units, 1]. The constraint switches units off, and no gradient brings one back."""
-    inner, outer = _factors(network)
+    inner, outer = path_factors(network)
     mass = inner * outer
     return mass <= _IDLE_SHARE * mass.mean(dim=1, keepdim=True)
 
@@ -58,7 +58,7 @@ class PathNormBall:
     def project(self, step_sizes: Tensor) -> None:
         network, slope, threshold = self._network, self._slope, self._threshold
         output, constant = network.weights[1], network.biases[1]
-        inner, outer = _factors(network)
+        inner, outer = path_factors(network)
         slope.weights[0].copy_(outer)
         slope.biases[0].copy_(outer)
         torch.mul(output.abs(), inner.div_(outer.add(TINY)).mT, out=slope.weights[1])

@@ -38,8 +38,7 @@ class Trainer:
         # Every step of the run reads these buffers, so one CUDA graph serves them all.
         buffers = [flat.new_zeros(seeds, rows, sizes[end]) for end in (0, -1, -1)]
         self._inputs, self._targets, self._weights = map(self._place.put, buffers)
-        numbers = self._place.arange(rows).reshape(most_steps, 1, batch_size)
-        self._batches = self._place.xp.tile(numbers, (1, seeds, 1))
+        self._firsts = self._place.arange(0, rows, batch_size)
         self._choices = self._place.arange(sizes[-1])
         optimiser = Adam(flat, torch.full_like(flat, learning_rate))
         self._descent = backend.descent(parameters, Data(*buffers), batch_size, optimiser)
@@ -53,4 +52,4 @@ class Trainer:
         self._weights[:, :rows] /= rows // len(steps)
         numbers = self._place.arange(steps.start, steps.stop, dtype="float64")
         with backend.training():
-            self._descent.run(self._batches[: len(steps)], step_factors(numbers, 1.0))
+            self._descent.run(self._firsts[: len(steps)], step_factors(numbers, 1.0))

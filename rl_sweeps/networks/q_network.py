@@ -1,26 +1,32 @@
 """Q_h for every seed: a batch of networks, and the warm-started argmin of Eq. 5."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from typing import Self
 
 import numpy as np
 import torch
 
-from rl_sweeps.core.arrays import rows_by_seed
+from rl_sweeps.core.arrays import Ints, rows_by_seed
 from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.places import Array
 from rl_sweeps.networks import backend
 from rl_sweeps.networks.adam import Adam
 from rl_sweeps.networks.batches import Data, as_tensor, fit_data
 from rl_sweeps.networks.fitting import Fit
-from rl_sweeps.networks.function_class import Effort, FunctionClass
+from rl_sweeps.networks.function_class import Effort, FunctionClass, Pace
 from rl_sweeps.networks.loss import SquaredError
-from rl_sweeps.networks.mlp import Parameters, as_values, forward, select
+from rl_sweeps.networks.mlp import Parameters, affine, as_values, forward, select
 from rl_sweeps.networks.path_norm import PathNormBall, idle_units
 from rl_sweeps.networks.sparsity import SparseBox
 from rl_sweeps.rng.draws import Draws
 
 # Layers wider than this learn more slowly, so that one learning rate serves every width.
 _REFERENCE_WIDTH = 16
+# A unit is tried on the first of the rows. With very few, most units would only seem idle.
+_PROBING_ROWS, _FEWEST_TO_REVIVE = 256, 64
 
 
 class QNetwork:
@@ -32,14 +38,12 @@ class QNetwork:
             block.copy_(fresh)
         # The last layer stays zero, so that an unfitted Q is zero.
         for weight in network.weights[1:-1]:
-            weight.copy_(
-                as_tensor(draws.normal(*weight.shape[1:]) * math.sqrt(2 / weight.shape[2]))
-            )
-        self._dense = network.zeros_like()
-        self._dense.flat.copy_(network.flat)
-        self._table: Array | None = None
-        radii = self._place.put(np.reshape(limits.path_norm or 0.0, (-1, 1, 1)), "float32")
+            weight.copy_(self._hidden_layer(weight))
+        radii = self._place.put(np.resize(limits.path_norm or 0.0, (draws.seeds, 1, 1)), "float32")
         self._radii = as_tensor(radii)
+
+    def _hidden_layer(self, like: torch.Tensor) -> torch.Tensor:
+        return as_tensor(self._draws.normal(*like.shape[1:]) * math.sqrt(2 / like.shape[2]))
 
     def _first_layer(self) -> tuple[torch.Tensor, torch.Tensor]:
         """The weights and biases of fresh units."""
@@ -52,58 +56,93 @@ class QNetwork:
         on_axis = draws.integers(d, units, 1) == self._place.arange(d)
         return as_tensor(slopes * on_axis), as_tensor(-slopes * draws.uniform(units, 1))
 
-    def _redraw_idle_units(self) -> None:
-        network, idle = self.network, idle_units(self.network)
-        for block, fresh in zip(network.blocks, self._first_layer(), strict=False):
-            block.copy_(fresh.where(idle, block))
-        network.weights[1].masked_fill_(idle.mT, 0)
+    def _revive(self, data: Data) -> None:
+        """Draws anew each unit that does nothing, since no gradient would ever bring it back."""
+        network, draws = self.network, self._draws
+        below = select(data, 0, min(data.targets.shape[1], _PROBING_ROWS))[0]
+        for layer, (weight, bias) in enumerate(
+            zip(network.weights[:-1], network.biases, strict=False)
+        ):
+            above = network.weights[layer + 1]
+            is_idle = ~(above != 0).any(1)[..., None] | (affine(weight, bias, below) <= 0).all(
+                2, True
+            )
+            if self.limits.path_norm is not None:
+                is_idle |= idle_units(network)
+            if below is None or layer == 0:
+                fresh, offsets = self._first_layer()
+            else:  # Its kink lies between two rows of the data.
+                fresh, rows = (
+                    self._hidden_layer(weight),
+                    draws.integers(below.shape[2], weight.shape[1], 2),
+                )
+                offsets = -torch.bmm(fresh, below).gather(2, torch.as_tensor(rows)).mean(2, True)
+            weight.copy_(fresh.where(is_idle, weight))
+            bias.copy_(offsets.where(is_idle, bias))
+            above.masked_fill_(is_idle.mT, 0)
+            below = affine(weight, bias, below).relu_()
 
-    def _learning_rates(self) -> torch.Tensor:
+    def _learning_rates(self, rate: float) -> torch.Tensor:
         rates = self.network.zeros_like()
-        rates.flat.fill_(self._effort.learning_rate)
+        rates.flat.fill_(rate)
         for weight in rates.weights[1:]:
             weight.mul_(math.sqrt(_REFERENCE_WIDTH / weight.shape[2]))
+        # The last layer's steps all add up in one output, so its rate falls as the whole width.
+        rates.weights[-1].mul_(min(1, math.sqrt(_REFERENCE_WIDTH / self.limits.sizes[-2])))
         return rates.flat
 
-    def _constraint(self, steps: int) -> PathNormBall | SparseBox | None:
-        limits = self.limits
-        if limits.path_norm is not None:
-            self._redraw_idle_units()
+    def _constraint(self, pruning_steps: int | None) -> PathNormBall | SparseBox | None:
+        if self.limits.path_norm is not None:
             return PathNormBall(self.network, self._radii)
-        if limits.nonzeros is not None:
-            return SparseBox(self.network, self._dense, limits, steps)
+        if self.limits.nonzeros is not None:
+            return SparseBox(self.network, self.limits, pruning_steps)
         return None
 
-    def _solve_offset(self, data: Data, chosen: Array) -> None:
+    def _solve_offset(self, data: Data, size: int) -> None:
         """Values reach H, which is far for Adam's small steps, so a fit starts with their mean."""
-        inputs, targets, weights = select(data, chosen)
+        inputs, targets, weights = select(data, 0, size)
         residuals = (forward(self.network, inputs)[-1] - targets) * weights
         self.network.biases[-1].sub_(residuals.sum((1, 2), True) / weights.sum((1, 2), True))
 
-    def fit(self, loss: SquaredError, checkpoint: Checkpoint) -> None:
-        network, (d, *_, actions) = self.network, self.limits.sizes
-        steps = self._effort.steps(loss.actions.shape[1])
-        data, size = fit_data(loss, self._finite, (d, actions), self._effort.batch_size)
-        constraint, optimiser = self._constraint(steps), Adam(network.flat, self._learning_rates())
-        descent = backend.descent(network, data, size, optimiser, constraint)
+    def fit(self, loss: SquaredError, share: float, checkpoint: Checkpoint) -> None:
+        n, (d, *_, actions) = loss.actions.shape[1], self.limits.sizes
+        data, pace = fit_data(loss, self._finite, (d, actions), self._effort.pace(n, share))
+        self.descend(data, pace, share >= 1, checkpoint, n >= _FEWEST_TO_REVIVE)
+
+    def descend(
+        self, data: Data, pace: Pace, is_full: bool, checkpoint: Checkpoint, revives: bool
+    ) -> None:
+        """Only a full fit changes which units and weights are in use."""
+        if is_full and revives:
+            self._revive(data)
+        network, constraint = self.network, self._constraint(pace.steps if is_full else None)
+        optimiser = Adam(network.flat, self._learning_rates(pace.learning_rate))
+        descent = backend.descent(network, data, pace.batch_size, optimiser, constraint)
         box = constraint if isinstance(constraint, SparseBox) else None
-        fit = Fit(steps, data.targets.shape[1], size, network.flat.numel())
-        state = *optimiser.state, *(constraint.state if constraint else ())
+        fit = Fit(pace, data.targets.shape[1], network.flat.numel())
+        state = *optimiser.state, optimiser.step_sizes, *(constraint.state if constraint else ())
         with backend.training():
-            for block in fit.blocks(self._draws, checkpoint, state, box.rounds if box else ()):
-                if block.steps.start == 0:
-                    self._solve_offset(data, block.batches[0])
-                descent.run(block.batches, block.factors)
+            for block in fit.blocks(self._place, checkpoint, state, box.rounds if box else ()):
+                if block.steps.start == 0 and is_full:
+                    self._solve_offset(data, pace.batch_size)
+                descent.run(block.firsts, block.factors)
                 if box:
                     box.prune_if_due(block.steps[-1], optimiser.step_sizes)
-        self._table = None
+
+    @contextmanager
+    def only(self, seeds: Ints) -> Iterator[Self]:
+        """A batch of those seeds alone. What it learns is kept."""
+        some, counters = copy(self), self._draws.counters
+        some.network = Parameters(len(seeds), self.limits.sizes, self._place)
+        some.network.flat.copy_(self.network.flat[seeds])
+        some._draws, some._radii = Draws(counters[seeds]), self._radii[seeds]
+        yield some
+        self.network.flat[seeds], counters[seeds] = some.network.flat, some._draws.counters
 
     def state(self) -> State:
-        return self.network.flat, self._dense.flat
+        return (self.network.flat,)
 
     def predict(self, states: Array) -> Array:
         if not self._finite:
             return backend.outputs(self.network)(states)
-        if self._table is None:
-            self._table = as_values(forward(self.network, None)[-1].mT, self._place)
-        return rows_by_seed(self._table, states)
+        return rows_by_seed(as_values(forward(self.network, None)[-1].mT, self._place), states)

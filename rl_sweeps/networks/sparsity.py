@@ -1,8 +1,9 @@
 """The constraints of Eq. 4: at most S non-zero parameters, none larger than B.
 
-A fit starts dense, prunes each layer gradually, and ends on a fixed mask. Keeping the largest S of
-all weights at every step would instead cut whole layers off. A weight is ranked by its size times
-the typical size of its gradient, since size alone mostly reflects the random start.
+A full fit frees all weights, prunes each layer gradually, and takes most of its steps on a fixed
+mask. Keeping the largest S of all weights at every step would instead cut whole layers off. A
+weight is ranked by its size times the typical size of its gradient, since size alone mostly
+reflects the random start.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from rl_sweeps.networks.function_class import FunctionClass
 from rl_sweeps.networks.mlp import Parameters
 
 # Pruning runs between these shares of a fit's steps.
-_PRUNING_START, _PRUNING_END = 0.2, 0.6
+_PRUNING_START, _PRUNING_END = 0.05, 0.2
 _ROUNDS = 8
 
 
@@ -27,18 +28,15 @@ def layer_budgets(sizes: Sequence[int], total: int) -> list[int]:
 
 
 class SparseBox:
-    """Restarts `network` from `dense`, and saves it there again just before pruning.
+    """With no steps to prune in, it keeps the zeros that the network has."""
 
-    A pruned unit gets no gradient, so without that copy the masks chosen on the first few
-    episodes would bind every later fit.
-    """
-
-    def __init__(
-        self, network: Parameters, dense: Parameters, limits: FunctionClass, steps: int
-    ) -> None:
-        self._network, self._dense, self.bound = network, dense, limits.weight_bound
+    def __init__(self, network: Parameters, limits: FunctionClass, steps: int | None) -> None:
+        self._network, self.bound = network, limits.weight_bound
         self.mask = network.zeros_like()
         self.mask.flat.fill_(1)
+        if steps is None:
+            for mask, weight in zip(self.mask.weights, network.weights, strict=True):
+                mask.copy_(weight != 0)
         self.state: tuple[Tensor, ...] = (self.mask.flat,)
         self._sizes = [weight[0].numel() for weight in network.weights]
         nonzeros = limits.nonzeros or sum(limits.layer_parameters)
@@ -48,15 +46,16 @@ class SparseBox:
         self._surplus = {
             int(steps * (_PRUNING_START + span * k)): (1 - (k + 1) / _ROUNDS) ** 3
             for k in range(_ROUNDS)
+            if steps is not None
         }
         self.rounds = sorted(self._surplus)
         """The steps after which it prunes."""
-        network.flat.copy_(dense.flat)
 
     def _prune(self, surplus: float, step_sizes: Tensor) -> None:
         worth = self._network.zeros_like()
         # Adam's step size is inverse to the gradient's root mean square.
-        worth.flat.copy_(self._network.flat).mul_(self.mask.flat).div_(step_sizes).abs_()
+        worth.flat.copy_(self._network.flat).div_(step_sizes).abs_()
+        worth.flat.masked_fill_(self.mask.flat == 0, -1)
         layers = worth.weights, self.mask.weights, self._sizes, self._budgets
         for scores, mask, size, budget in zip(*layers, strict=True):
             if (kept := budget + int((size - budget) * surplus)) < size:
@@ -69,8 +68,6 @@ class SparseBox:
             self._network.flat.clamp_(-self.bound, self.bound)
 
     def prune_if_due(self, step: int, step_sizes: Tensor) -> None:
-        if step == self.rounds[0]:
-            self._dense.flat.copy_(self._network.flat)
         if step in self._surplus:
             self._prune(self._surplus[step], step_sizes)
             self.project(step_sizes)

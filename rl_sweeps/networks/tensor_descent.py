@@ -1,6 +1,6 @@
 """Training steps on batched tensors, on any device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from torch import Tensor
 
@@ -17,13 +17,13 @@ class TensorDescent:
         project: Callable[[Tensor], None] | None = None,
         graphed: bool = False,
     ) -> None:
-        def step(chosen: Array, factors: Array) -> None:
-            optimiser.step(gradient(chosen), factors)
+        def step(first: Array, factors: Array) -> None:
+            optimiser.step(gradient(first), factors)
             if project:
                 project(optimiser.step_sizes)
 
         self._step = Graphed(step) if graphed else step
 
-    def run(self, batches: Sequence[Array], factors: Array) -> None:
-        for chosen, own in zip(batches, factors, strict=True):
-            self._step(chosen, own)
+    def run(self, firsts: Array, factors: Array) -> None:
+        for first, own in zip(firsts, factors, strict=True):
+            self._step(first, own)

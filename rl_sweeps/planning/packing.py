@@ -38,7 +38,7 @@ def check_env_memory(needed: float, root: Root) -> None:
 def packing(trial: BaseTrial, outline: Outline, seeds: Seeds, root: Root, room: Room) -> Packing:
     cost, per_seed = trial.cost(outline), max(outline.bytes_per_seed, 1)
     fitting = int((root.memory_gb * GB - outline.shared_bytes) // per_seed)
-    if trial.uses_network:
+    if trial.uses_network and trial.can_use_gpu:
         on_gpu = min(GPU_SEEDS_PER_JOB, room.gpu_bytes / per_seed)
         job = batch = min(fitting, int(on_gpu) if room.gpu_bytes else CPU_SEEDS_PER_JOB)
     else:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 
 from rl_sweeps.core.scales import scale
+from rl_sweeps.stats import effort
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.lines import Line
 from rl_sweeps.stats.quantiles import seeds_for
@@ -135,6 +136,8 @@ def next_overrides(line: Line[Block], finding: Finding) -> str:
         return ""
     if any(len(block.finished) < len(block.seeds) for block in line.items):
         return ""
+    if effort.matters(finding.effort_shift, finding.measure):
+        return as_text(effort.remedy(line.items[0]))
     if seeds := _seeds_to_meet_stuck_runs(finding):
         meeting = {"seeds.count": f"{seeds:.0f}"}
         return as_text(meeting if seeds <= MOST_SEEDS else _instead_of_the_mean(line, finding))

@@ -58,6 +58,8 @@ class Finding:
     """The share of its last point that epsilon forces."""
     covers: float | None = None
     """If stuck runs could change it and were not looked for: the share of runs that it is about."""
+    effort_shift: Estimate = Estimate(math.nan)  # noqa: RUF009
+    """By how much a longer last fit moves the slope, if its runs tried one."""
     next: str = ""
     """The overrides that are most likely to decide it, if it is undecided."""
 
@@ -164,6 +166,9 @@ class Finding:
             "fitted_from": float(self.points.fitted_x[0]) if len(self.points.x) else None,
             "covers": self.covers,
             "next": self.next or None,
+            "effort_shift": self.effort_shift.value,
+            "effort_low": self.effort_shift.low,
+            "effort_high": self.effort_shift.high,
         }
         return without_nan(values)
 

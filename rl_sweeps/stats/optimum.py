@@ -20,6 +20,7 @@ class Cut:
     budget: int
     points: Points
     theory_choice: float | None
+    blocks: Sequence[Block] = ()
 
     @property
     def best(self) -> float:
@@ -65,7 +66,8 @@ def _cuts(blocks: Sequence[Block], key: str, y: str, given: Ints | None) -> Iter
         seeds = common_seeds(group, y) if given is None else given
         if len({*values}) == len(group) >= MIN_POINTS and len(seeds):
             points = Points.from_seeds(values, by_seed(group, y, seeds))
-            yield Cut(group[0].position.budget, points, group[0].claims.theory_choices.get(key))
+            choice = group[0].claims.theory_choices.get(key)
+            yield Cut(group[0].position.budget, points, choice, group)
 
 
 def _profiles_in(key: str, blocks: Sequence[Block]) -> Iterator[Profile]:

@@ -42,6 +42,8 @@ class Reading:
     """The chance and loss of a stuck run that these seeds have missed, if one was looked for."""
     stuck_part: float = 0.0
     """What that run adds to the true mean, whether or not they missed it."""
+    parts: tuple[Block, ...] = ()
+    """Those of which it is the geometric mean, in a joint fit."""
 
     @property
     def position(self) -> Position:
@@ -174,7 +176,8 @@ class Reader:
         edges = tuple(edge for one in parts for edge in one.edges)
         unseen = shifted - value if value > 0 else 0.0
         stuck = (0.0, 0.0) if all(one.stuck for one in parts) else None
-        return Reading(value, others, parts[0].block, None, unseen, (*flaws,), edges, stuck=stuck)
+        whole = Reading(value, others, parts[0].block, None, unseen, (*flaws,), edges, stuck=stuck)
+        return replace(whole, parts=tuple(one.block for one in parts))
 
 
 def as_points(readings: Sequence[Reading], x: str, seeds: int) -> Points:

@@ -7,18 +7,19 @@ the size that is *needed* is the least whose mean is within a margin of the best
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from rl_sweeps.core.arrays import Floats
+from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.measures import Measure
-from rl_sweeps.stats import advice
+from rl_sweeps.stats import advice, effort
 from rl_sweeps.stats.caveats import SURVIVORS
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.ladders import crossing
 from rl_sweeps.stats.optimum import Cut, Profile
 from rl_sweeps.stats.remedies import as_text, remedied
-from rl_sweeps.stats.slopes import MIN_POINTS, Points
+from rl_sweeps.stats.slopes import MIN_POINTS, Estimate, Points
 from rl_sweeps.stats.table import common_seeds
 from rl_sweeps.stats.verdicts import judged
 from rl_sweeps.theory.bound import Bound
@@ -32,6 +33,26 @@ def needed(sizes: Floats, means: Floats) -> float:
     """Interpolated on log scales. NaN if the smallest size will do."""
     best = int(means.argmin())
     return crossing(sizes[: best + 1], means[: best + 1], (1 + MARGIN) * means[best])
+
+
+def _sizes(cuts: list[Cut], means: list[Floats]) -> Floats:
+    """[1 + seeds, cuts], from each cut's means on all seeds and with each one left out."""
+    pairs = zip(cuts, means, strict=True)
+    return np.array([[needed(cut.points.x, row) for row in rows] for cut, rows in pairs]).T
+
+
+def _effort_shift(cuts: list[Cut], of: Measure, seeds: Ints, points: Points) -> Estimate:
+    """`points` are the sizes that `cuts` need."""
+    longer = []
+    for cut in cuts:
+        factors = [effort.factors(block, of, seeds) for block in cut.blocks]
+        if any(one is None for one in factors):
+            return Estimate(math.nan)
+        longer.append(np.vstack([cut.points.y, cut.points.leave_one_out]) * np.array(factors).T)
+    if not longer:
+        return Estimate(math.nan)
+    ratios = _sizes(cuts, longer) / np.vstack([points.y, points.leave_one_out])
+    return effort.slope_of_factors(points, ratios)
 
 
 def _still_gains(cut: Cut) -> bool:
@@ -75,11 +96,8 @@ def scaling_of(profile: Profile) -> Finding | None:
     seeds, of = common_seeds(profile.blocks, profile.measure.name), profile.measure
     if not len(cuts := profile.cuts_on(seeds)):
         return None
-    rows = [
-        [needed(cut.points.x, means) for means in (cut.points.y, *cut.points.leave_one_out)]
-        for cut in cuts
-    ]
-    budgets, sizes = np.array([cut.budget for cut in cuts], float), np.array(rows).T
+    sizes = _sizes(cuts, [np.vstack([cut.points.y, cut.points.leave_one_out]) for cut in cuts])
+    budgets = np.array([cut.budget for cut in cuts], float)
     is_known, name = ~np.isnan(sizes[0]), profile.key.partition(".")[2]
     points = Points(budgets[is_known], sizes[0, is_known], sizes[1:, is_known], len(seeds))
     words = f"{name} needed for {of.title}"
@@ -89,10 +107,13 @@ def scaling_of(profile: Profile) -> Finding | None:
     )
     stale = [f"stale: {change}" for change in [profile.blocks[0].standing.stale] if change]
     finding = Finding(profile.labels, profile.axis, measure, points, _bound(profile, measure.name))
-    flaws = tuple(_flaws(profile, cuts))
+    shift = _effort_shift(list(compress(cuts, is_known)), of, seeds, points)
+    flaws = *_flaws(profile, cuts), *effort.flaws(shift, measure)
+    finding = replace(finding, effort_shift=shift)
     finding = judged(replace(finding, seeds=seeds, flaws=flaws, remarks=(*stale, remark)))
     is_wide = (
         not (finding.is_decided or flaws) and not finding.slope.half_width <= measure.tolerance / 2
     )
     more = {"seeds.count": f"{_MORE_SEEDS * len(seeds)}"} if is_wide else {}
+    more |= effort.remedy(profile.blocks[0]) if effort.matters(shift, measure) else {}
     return replace(finding, next=as_text(advice.cures(finding) | more))

@@ -8,7 +8,7 @@ import numpy as np
 from rl_sweeps.core.arrays import Ints
 from rl_sweeps.core.measures import Measure
 from rl_sweeps.core.records import Labels, describe
-from rl_sweeps.stats import caveats
+from rl_sweeps.stats import caveats, effort
 from rl_sweeps.stats.advice import next_overrides
 from rl_sweeps.stats.bounds import line_bound
 from rl_sweeps.stats.finding import Finding
@@ -118,8 +118,9 @@ def finding_of(
     ladders = tuple(reading.ladder for reading in readings if reading.ladder)
     author, *others = {block.claims.author for block in line.items}
     found = line.labels, line.x, measure, points, bound, quantile, seeds, kept, ladders
-    finding = Finding(*found, author="" if others else author)
-    flaws = list(caveats.flaws(line, finding, readings))
+    shift = effort.shift(points, [one.parts or [one.block] for one in kept], measure, seeds)
+    finding = Finding(*found, author="" if others else author, effort_shift=shift)
+    flaws = [*caveats.flaws(line, finding, readings), *effort.flaws(shift, measure)]
     if line.across:
         flaws += product_law_flaws(replace(line, points=present), reader)
     finding = replace(finding, flaws=(*flaws,), forced=caveats.forced_share(finding))

@@ -53,6 +53,18 @@ class Refits:
     def episodes_until_next(self, played: int) -> int:
         return self._points[bisect_right(self._points, played)] - played
 
+    def share(self, played: int) -> float:
+        """Of a full fit's effort: 1 at each doubling of the data, counted down from the last fit.
+
+        A refit in between starts close to its minimum, and gets the share of the data that is new.
+        """
+        after = bisect_right(self._points, played)
+        if after < 2 or after + 1 >= len(self._points):
+            return 1.0
+        before, now, following = self._points[after - 2 : after + 1]
+        halvings, fewer = ((self._points[-2] // n).bit_length() for n in (now, following))
+        return 1.0 if halvings > fewer else 1 - before / now
+
 
 def hoeffding_bonus(steps_left: int, T: int) -> float:
     """Over sqrt(n), it bounds the error of a mean of n values in [0, steps_left], but once in T."""

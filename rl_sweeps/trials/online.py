@@ -48,7 +48,7 @@ SMALL_T = 40
 _MOST_PLAIN_EPISODES = 10**9
 _SECONDS_PER_STEP, _SECONDS_PER_RUN = 2e-6, 2e-4
 _SECONDS_TO_SOLVE, _CHEAP_SECONDS = 0.02, 1.0
-_NETWORK_KERNELS = {"rl_sweeps.networks.compiled.descent": 7.0}
+_NETWORK_KERNELS = {"rl_sweeps.networks.compiled.descent": 15.0}
 _SCALES = (EPISODES, "H", "states", "actions", "d")
 
 
@@ -86,12 +86,12 @@ class OnlineTrial(BaseTrial):
             raise Mismatch("the agent plays episodes, and the env is for oracles only")
         if brief.T is None:
             raise InputError("an online agent needs a number of episodes, T")
-        if brief.T > _MOST_PLAIN_EPISODES and not isinstance(agent, TableAgent):
-            raise InputError(
-                f"T={brief.T} is not valid: only a table agent can play more than "
-                f"{_MOST_PLAIN_EPISODES:,} episodes"
-            )
         trials = [cls(agent, env, brief.T, shape)]
+        if brief.T > _MOST_PLAIN_EPISODES and not trials[0].table_agent:
+            raise InputError(
+                f"T={brief.T} is not valid: only a table agent, or a packaged network on a finite "
+                f"env, can play more than {_MOST_PLAIN_EPISODES:,} episodes"
+            )
         if brief.member and (grid := env.hard_grid(brief.T)):
             keys = list(dict.fromkeys(f"env.{key}" for member in grid for key in member))
             trials = [cls(agent, brief.member(one), brief.T, shape, keys) for one in grid]
@@ -133,9 +133,19 @@ class OnlineTrial(BaseTrial):
     def task(self) -> OnlineTask:
         return OnlineTask(self.instance.episodic_facts(), self.T, self.architecture)
 
+    @cached_property
+    def table_agent(self) -> TableAgent | None:
+        """The agent as it plays on counts, if it does."""
+        has_table = isinstance(self.env, EpisodicFiniteEnv) or isinstance(self.agent, TableAgent)
+        return self.agent.on_counts() if has_table else None
+
     @property
     def uses_network(self) -> bool:
         return self.agent.uses_network
+
+    @property
+    def can_use_gpu(self) -> bool:
+        return self.uses_network and not self.table_agent
 
     @property
     def may_cover_shorter(self) -> bool:
@@ -145,12 +155,12 @@ class OnlineTrial(BaseTrial):
 
     @property
     def jumps(self) -> bool:
-        return isinstance(self.agent, TableAgent) and tables.is_long(self.T, self.env.H)
+        return bool(self.table_agent) and tables.is_long(self.T, self.env.H)
 
     @property
     def seeds_at_once(self) -> int:
         """With jumps, most of a small batch's time would go to calling NumPy."""
-        return 512 if self.jumps else 64
+        return 512 if self.jumps and not self.uses_network else 64
 
     def engine_versions(self) -> dict[str, int]:
         own = self.agent.versions_on(self.task)
@@ -185,8 +195,8 @@ class OnlineTrial(BaseTrial):
     def _scoring_cost(self) -> tuple[float, float]:
         """Bytes and seconds for one seed."""
         steps = self.T * self.env.H
-        if isinstance(self.agent, TableAgent):
-            memory, seconds = tables.costs_per_seed(self.agent, self.task, self._table_shape())
+        if agent := self.table_agent:
+            memory, seconds = tables.costs_per_seed(agent, self.task, self._table_shape())
             return memory, _SECONDS_PER_RUN + seconds
         setup = _SECONDS_PER_RUN if self.task.facts.finite else _SECONDS_TO_SOLVE
         return scoring_bytes(self.task.facts, self.T), setup + _SECONDS_PER_STEP * steps
@@ -219,14 +229,15 @@ class OnlineTrial(BaseTrial):
         )
 
     def cost(self, outline: Outline) -> Cost:
-        cost = super().cost(outline)
-        if not isinstance(self.agent, TableAgent):
-            return cost.but(kernels=_NETWORK_KERNELS) if self.uses_network else cost
-        cost = cost.but(kernels=tables.KERNELS if self.jumps else tables.SHORT_KERNELS)
-        if tables.plans_too_often(self.agent, self.task):
+        cost = super().cost(outline).but(kernels=_NETWORK_KERNELS if self.uses_network else {})
+        if not (agent := self.table_agent):
+            return cost
+        engines = tables.KERNELS if self.jumps else tables.SHORT_KERNELS
+        cost = cost.but(kernels=cost.kernels | engines)
+        if tables.plans_too_often(agent, self.task):
             why = "it plans too often to gain much from jumps, so its time grows as a power of T"
             cost = cost.but(warning=why)
-        return cost.but(seconds_per_batch=tables.seconds_per_batch(self.agent, self.task))
+        return cost.but(seconds_per_batch=tables.seconds_per_batch(agent, self.task))
 
     def for_the_judge(self, outline: Outline) -> dict[str, Any]:
         facts, env, epsilon = self.task.facts, self.instance, outline.schedule.get("epsilon")
@@ -249,9 +260,9 @@ class OnlineTrial(BaseTrial):
         }
         if epsilon != 1:
             known["noise_scale"] = unit * facts.H * math.sqrt(facts.d * facts.actions)
-        if isinstance(self.agent, TableAgent):
+        if agent := self.table_agent:
             far = replace(self.task, T=10**10)
-            known["goes_far"] = not tables.plans_too_often(self.agent, far)
+            known["goes_far"] = not tables.plans_too_often(agent, far)
         if epsilon is not None and GREEDY_REGRET.name in outline.measures:
             known["forced_share"] = epsilon
             if facts.myopia_known:
@@ -274,12 +285,14 @@ class OnlineTrial(BaseTrial):
     ) -> Played:
         problems, own_facts = self.problems(seeds)
         task = _WatchedTask(self.task.facts, self.T, self.architecture, own_facts, read_T)
-        return play(self.agent, task, problems, seeds, marks, device, checkpoint)
+        return play(
+            self.table_agent or self.agent, task, problems, seeds, marks, device, checkpoint
+        )
 
     @cached_property
     def _unluckiest_start(self) -> dict[str, float]:
         """Where runs are cheap, and no epsilon bounds how long one stays stuck."""
-        if not isinstance(self.agent, TableAgent):
+        if not (agent := self.table_agent):
             return {}
         is_bounded = self.task.facts.myopia_known and self.agent.outline(self.task).schedule.get(
             "epsilon"
@@ -287,7 +300,7 @@ class OnlineTrial(BaseTrial):
         if is_bounded or self.outline().seconds_per_seed > _CHEAP_SECONDS:
             return {}
         assert isinstance(self.instance, EpisodicFiniteEnv)
-        return unluckiest_start(self.agent, self.task, self.instance.episodic())
+        return unluckiest_start(agent, self.task, self.instance.episodic())
 
     def run_with_shorter(
         self, seeds: Sequence[int], shorter: Sequence[int], device: str, checkpoint: Checkpoint

@@ -1,14 +1,18 @@
 """Plays an online agent for a batch of seeds, on whichever engine takes its kind."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineAgent, OnlineTask
 from rl_sweeps.agents.online.simple import SideBySide
+from rl_sweeps.agents.online.tables.fitted_table import FittedTable
 from rl_sweeps.agents.online.tables.interface import TableAgent
-from rl_sweeps.core.arrays import Floats, Ints, States
+from rl_sweeps.core.arrays import Floats, Ints, States, rows_by_seed
 from rl_sweeps.core.checkpoint import Checkpoint
-from rl_sweeps.core.measures import TD_ERROR
+from rl_sweeps.core.measures import TD_ERROR, TD_ERROR_LONGER
 from rl_sweeps.core.places import to_host
 from rl_sweeps.envs.finite.problem import FiniteProblem
 from rl_sweeps.rng.streams import Purpose, streams
@@ -16,6 +20,7 @@ from rl_sweeps.trials.own_measures import agents_measures
 from rl_sweeps.trials.regret import measure_regret
 from rl_sweeps.trials.tables.play import Play, tie_of
 from rl_sweeps.trials.tables.world import stacked, world_of
+from rl_sweeps.trials.td_error import Visits, td_errors
 
 
 class Played(NamedTuple):
@@ -25,6 +30,27 @@ class Played(NamedTuple):
     """Each seed's measures that only the end of a run gives."""
     q_values: Callable[[int, States], Floats | None]
     """Of the first seed, at a step and some states."""
+
+
+def _by_seed(found: dict[str, Floats], own: list[dict[str, float]]) -> list[dict[str, float]]:
+    return [{k: float(v[seed]) for k, v in found.items()} | one for seed, one in enumerate(own)]
+
+
+def _td_errors(
+    player: FittedTable, task: OnlineTask, problems: Sequence[FiniteProblem], batch: Play
+) -> dict[str, Any]:
+    H, seeds, *pairs = (counts := batch.tally.visits).shape
+    states, actions = (np.tile(one.ravel(), (H, seeds, 1)) for one in np.indices(pairs))
+    visits = Visits(states, actions, counts.reshape(H, seeds, -1) / task.T)
+
+    tables: dict[str, Floats] = {TD_ERROR.name: batch.q}
+    if factor := player.agent.effort_check:
+        tables[TD_ERROR_LONGER.name] = player.fitted_longer(batch.q, factor)
+    return {name: td_errors(problems, partial(_rows_of, q), visits) for name, q in tables.items()}
+
+
+def _rows_of(table: Floats, h: int, states: States) -> Floats:
+    return np.asarray(rows_by_seed(table[h], states))
 
 
 def _play_tables(
@@ -39,12 +65,13 @@ def _play_tables(
     worlds = {one: world_of(one, H, tie_of(T, H)) for one in dict.fromkeys(problems)}
     batch = Play(player, task, stacked([worlds[one] for one in problems]), seeds, marks)
     own: list[dict[str, float]] = [{} for _ in seeds]
-    checkpoint.complete &= not agent.keeps_state
     for before in batch.rounds(checkpoint, problems[0].tosses_to_resolve):
         # A seed that has just ended is asked at once, before the others' next plan changes its Q.
         if agent.has_own_measures and (ended := (batch.tally.episodes == T) & (before < T)).any():
             found = agents_measures(agent, player, task, len(seeds), seen=batch.seen(), q=batch.q)
             own = [new if now else old for new, old, now in zip(found, own, ended, strict=True)]
+    if isinstance(player, FittedTable):
+        own = _by_seed(_td_errors(player, task, problems, batch), own)
     return Played(batch.regrets, own, lambda h, states: batch.q[h, 0])
 
 
@@ -63,16 +90,14 @@ def play(
 
     assert isinstance(agent, OnlineAgent)
     learner = agent.start(task, streams(seeds, Purpose.AGENT), device)
-    regrets, errors = measure_regret(learner, problems, task.facts, seeds, marks, checkpoint)
+    regrets, found = measure_regret(learner, problems, task.facts, seeds, marks, checkpoint)
     if isinstance(learner, SideBySide):
         own = [agents_measures(agent, one, task, 1)[0] for one in learner.players]
     else:
         own = agents_measures(agent, agent, task, len(seeds), learner=learner)
-    if errors is not None:
-        own = [{TD_ERROR.name: float(e)} | found for e, found in zip(errors, own, strict=True)]
 
     def q_values(h: int, states: States) -> Floats | None:
-        found = learner.q_values(h, learner.place.put(states[None]))
-        return None if found is None else to_host(found)[0]
+        values = learner.q_values(h, learner.place.put(states[None]))
+        return None if values is None else to_host(values)[0]
 
-    return Played(regrets, own, q_values)
+    return Played(regrets, _by_seed(found, own), q_values)

@@ -9,6 +9,7 @@ Unlike V* minus sampled returns it is never negative and has little noise. It ha
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -17,12 +18,13 @@ from rl_sweeps.agents.online.interface import Episodes, Learner
 from rl_sweeps.core.arrays import Floats, Ints, running_sums
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.facts import EpisodicFacts
+from rl_sweeps.core.measures import TD_ERROR, TD_ERROR_LONGER
 from rl_sweeps.core.places import HOST, Array, Place, on_host, place_of, to_host
 from rl_sweeps.envs.interface import EpisodicProblem, placed
 from rl_sweeps.rng.draws import Draws
 from rl_sweeps.rng.streams import Purpose, streams
 from rl_sweeps.trials.gaps import IMPROPER, draw_actions, episode_regrets
-from rl_sweeps.trials.td_error import td_errors
+from rl_sweeps.trials.td_error import Visits, td_errors
 
 # Both bound memory. Past TD_EPISODES, the TD error is taken over evenly spaced episodes.
 STEPS_AT_ONCE = 16384
@@ -120,6 +122,11 @@ class Scorecard:
             place.zeros(shape, "int64") if facts.finite else place.zeros((*shape, facts.d))
         )
         self.actions = place.zeros(shape, "int64")
+        self.visits = Visits(
+            self.states,
+            self.actions,
+            place.xp.broadcast_to(place.zeros((1,)) + 1 / shape[2], shape),
+        )
         self._totals = place.zeros((seeds, 1, 2))
         self.regrets = place.zeros((seeds, len(self._marks), 2))
         self.state = self.states, self.actions, self._totals, self.regrets
@@ -144,10 +151,11 @@ def measure_regret(
     seeds: Sequence[int],
     marks: Ints,
     checkpoint: Checkpoint,
-) -> tuple[Floats, Floats | None]:
+) -> tuple[Floats, dict[str, Floats]]:
     """Play to the last of `marks`, all seeds as one batch, each on its own problem.
 
-    Returns greedy and forced regret [seeds, marks, 2] and any TD errors, in the env's own units.
+    Returns greedy and forced regret [seeds, marks, 2] and any TD errors [seeds], by name.
+    All are in the env's own units.
     """
     place, T = learner.place, int(marks[-1])
     problems = placed(problems, place)
@@ -157,7 +165,15 @@ def measure_regret(
     own_state = learner.state()
     checkpoint.complete &= own_state is not None
     state = played, next_update, *game.state, *scorecard.state, *(own_state or ())
-    for _ in checkpoint.loop(T, *state):
+    found = {}
+    td_error = partial(td_errors, problems, learner.q_values, scorecard.visits)
+    for _ in checkpoint.loop(T + 1, *state):
+        if played == T:
+            game.check()
+            if learner.effort_check:
+                with learner.fitted_longer(checkpoint):
+                    found[TD_ERROR_LONGER.name] = td_error()
+            break
         if played == next_update:
             fixed_for = learner.update(checkpoint)
             if fixed_for < 1:
@@ -168,8 +184,5 @@ def measure_regret(
         learner.observe(episodes)
         scorecard.add(int(played), episodes, regrets)
         played += n
-        if played == T:
-            break
-    game.check()
-    errors = td_errors(problems, learner, scorecard.states, scorecard.actions)
-    return to_host(scorecard.regrets), errors
+    found = {TD_ERROR.name: td_error()} | found
+    return to_host(scorecard.regrets), {k: v for k, v in found.items() if v is not None}

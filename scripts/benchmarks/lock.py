@@ -91,11 +91,3 @@ def optimists():
             agent = make("agent", name, **settings)
             by_seed = envelope(agent, 1, budgets, seeds, gaps=lambda *_: gaps, y="regret")  # noqa: B023
             show(f"`{name}` {settings or 'as packaged'}", budgets, by_seed)
-
-
-def neural():
-    for name, seeds in (("dnn_vi", 512), ("snn_vi", 256)):
-        for settings in ({"refit_decay": 0}, {}):
-            agent, budgets = make("agent", name, **settings), RANGES[1]
-            by_seed = envelope(agent, 1, budgets, seeds, 64, lambda K, T: near_the_worst(K, T, 1))
-            show(f"`{name}` {settings or 'as packaged'}", budgets, by_seed)

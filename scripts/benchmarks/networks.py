@@ -26,7 +26,7 @@ ENVS = {"dnn_vi": "besov", "snn_vi": "barron"}
 
 def trial(name, T=2000, **settings):
     return OnlineTrial(
-        make("agent", name, batch_size=256, refit_decay=0, **settings),
+        make("agent", name, batch_size=256, refit_decay=0, effort_check=None, **settings),
         make("env", ENVS[name], instance=0),
         T,
     )
@@ -68,14 +68,14 @@ def path_norm():
 
 def wide_step():
     sizes, n, steps, rng = (4, 512, 512, 512, 512, 3), 256, 200, np.random.default_rng(0)
-    limits = FunctionClass(sizes, nonzeros=24 * 512, weight_bound=12)
+    limits = FunctionClass(sizes)
     effort, draws = Effort(0.01, n, 0, steps), Draws(np.array([0]))
     network = q_network.QNetwork(limits, effort, False, draws)
     data = rng.random((1, 2000, 4)), rng.integers(3, size=(1, 2000)), rng.random((1, 2000))
     layers = [(torch.rand(n, a), torch.rand(a, b), torch.rand(n, b)) for a, b in pairwise(sizes)]
     products = [(x, w) for x, w, _ in layers] + [(x.T, delta) for x, _, delta in layers]
     products += [(delta, w.T) for _, w, delta in layers[1:]]
-    fit = partial(best, lambda: network.fit(SquaredError(*data), Checkpoint()), 1)
+    fit = partial(best, lambda: network.fit(SquaredError(*data), 1, Checkpoint()), 1)
     multiply = partial(best, lambda: [left @ right for left, right in products], 30)
     fit_seconds, alone = in_turns([fit, multiply], 4, min)
     step = fit_seconds / steps

@@ -10,14 +10,16 @@ from rl_sweeps.planning.config import thread_limits
 ROWS = {
     "oracles": ["kernels", "counts"],
     "networks": ["batching", "path_norm", "wide_step", "dqn", "gpu", "refits"],
+    "argmin": ["effort", "gaps", "long_runs", "lock_networks"],
     "tables": ["play", "rlberry", "spacing"],
-    "lock": ["designs", "optimists", "neural"],
+    "lock": ["designs", "optimists"],
     "calibration": ["calibration", "settling"],
     "commands": ["workers", "latency", "store", "growth", "publishing"],
     "page": ["page"],
     "curves": ["large_files"],
 }
-ON_ALL_CORES = ("workers", "latency", "store", "publishing", "page", "calibration", "settling")
+ON_ALL_CORES = {"workers", "latency", "store", "publishing", "page", "calibration", "settling"}
+ON_ALL_CORES |= {"effort", "lock_networks"}
 MODULES = {name: module for module, names in ROWS.items() for name in names}
 
 

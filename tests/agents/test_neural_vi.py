@@ -14,6 +14,7 @@ from rl_sweeps.envs.finite.chain import Chain
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.finite.gymnasium_table import Gymnasium
 from rl_sweeps.networks.q_network import QNetwork
+from rl_sweeps.networks.table_network import TableNetwork
 from rl_sweeps.stats.slopes import Points
 from rl_sweeps.trials.online import OnlineTrial
 
@@ -25,12 +26,17 @@ def mean(agent, env, T, measure, seeds=4):
 @pytest.fixture
 def after_each_fit(monkeypatch):
     def watch(check):
-        def fit(self, loss, checkpoint):
-            original(self, loss, checkpoint)
+        def fit(self, loss, *rest):
+            original(self, loss, *rest)
             check(self, loss.inputs)
 
-        original = QNetwork.fit
+        def fit_table(self, *arguments):
+            on_table(self, *arguments)
+            check(self._q, None)
+
+        original, on_table = QNetwork.fit, TableNetwork.fit
         monkeypatch.setattr(QNetwork, "fit", fit)
+        monkeypatch.setattr(TableNetwork, "fit", fit_table)
 
     return watch
 
@@ -69,7 +75,7 @@ def test_growth_1_refits_every_episode_on_the_papers_mini_batch(after_each_fit):
     sizes = []
     after_each_fit(lambda _, states: sizes.append(states.shape[1]))
     OnlineTrial(SnnVI(refit_growth=1, rho=0.5, min_steps=2), Linear(H=2), 8).run([0])
-    assert sizes == np.repeat([1, 2, 2, 3, 3, 4, 4], 2).tolist()
+    assert sizes == np.repeat([1, 2, 2, 3, 3, 4, 4, 4], 2).tolist()  # The last is the check.
 
 
 @pytest.mark.parametrize(

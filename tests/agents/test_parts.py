@@ -11,7 +11,6 @@ from rl_sweeps import api
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.facts import OracleFacts
 from rl_sweeps.core.places import HOST, place_for, to_host
-from rl_sweeps.networks.batches import batches
 from rl_sweeps.networks.function_class import Effort
 from rl_sweeps.networks.loss import SquaredError
 from rl_sweeps.networks.modules.training import QModule
@@ -137,7 +136,7 @@ def fitted(maker, seeds, loss, device="cpu"):
     place = place_for(device)
     q = QModule(lambda: maker(2, 3), (2, 3), Effort(0.02, 16, 0, 20), False, draws(seeds, place))
     assert not q.predict(place.put(loss.inputs)).any()
-    q.fit(SquaredError(*map(place.put, loss)), Checkpoint())
+    q.fit(SquaredError(*map(place.put, loss)), 1, Checkpoint())
     return q, to_host(q.predict(place.put(loss.inputs)))
 
 
@@ -146,10 +145,10 @@ def test_a_module_trains_as_plain_torch_does(device):
     loss, own = regression(), draws([1])
     _, found = fitted(plain, [0, 1], loss, device)
     torch.manual_seed(own.integers(2**52)[0])
-    module, _, order = plain(2, 3), own.words(1), batches(60, 16, own.words(1)[:, 0])
+    module = plain(2, 3)
     x, a, y = (torch.tensor(part[1]) for part in loss)
     optimiser, offset = torch.optim.Adam(module.parameters(), betas=(0.9, 0.99)), None
-    for step, (rows,) in zip(range(20), order, strict=False):
+    for step, rows in enumerate(np.arange(20 * 16).reshape(20, 16) % 60):
         residuals = module(x[rows])[np.arange(16), a[rows]] - y[rows]
         offset = -residuals.detach().mean() if offset is None else offset
         optimiser.param_groups[0]["lr"] = 0.02 * min((step + 1) / 2, (1 - step / 20) / 0.9, 1)

@@ -36,6 +36,7 @@ CASES = [
     f"agent=dnn_vi env=linear env.instance=0 architecture=budget {_NETWORK}",
     f"agent=snn_vi env=barron env.instance=0 architecture=power {_NETWORK}",
     "agent=dnn_vi env=chain T=24 agent.T0=6 agent.min_steps=10 agent.steps_per_root=2",
+    "agent=snn_vi env=lock env.gap=0.001 T=1e10",
     "agent=eps_greedy agent.rho=0.8 env=lock env.myopia=2 env.gap=0.1 T=300",
     "agent=eps_greedy env=needle env.gap=0.1 T=300",
     "agent=eps_greedy env=lock env.myopia=2 env.gap=0.001 T=1e10",

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -11,12 +12,13 @@ from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.places import HOST, place_for, to_host
 from rl_sweeps.networks import backend
 from rl_sweeps.networks.adam import Adam, step_factors
-from rl_sweeps.networks.batches import Data, batches, table_data
+from rl_sweeps.networks.batches import Data, sample_data, table_data
 from rl_sweeps.networks.function_class import Effort, FunctionClass
 from rl_sweeps.networks.loss import SquaredError
-from rl_sweeps.networks.mlp import BatchedGradient, Parameters
+from rl_sweeps.networks.mlp import BatchedGradient, Parameters, forward
 from rl_sweeps.networks.plain_network import PlainNetwork, Trainer
 from rl_sweeps.networks.q_network import QNetwork
+from rl_sweeps.networks.sparsity import SparseBox
 from rl_sweeps.rng.draws import Draws
 from rl_sweeps.rng.streams import Purpose, streams
 from support.gpu import DEVICES
@@ -39,21 +41,22 @@ def regression(seeds, n=100):
     return SquaredError(states, actions, np.sin(4 * states[..., 0] + actions).astype(np.float32))
 
 
-@given(st.lists(st.integers(1, 40), min_size=3, max_size=5), st.integers(1, 300), st.booleans())
+@given(st.lists(st.integers(1, 40), min_size=3, max_size=5), st.integers(1, 600), st.booleans())
 def test_both_gradients_agree_with_autograd(sizes, n, one_hot):
     torch.manual_seed(0)
-    network, rows = Parameters(3, sizes, HOST), sizes[0] if one_hot else 50
+    network, rows = Parameters(3, sizes, HOST), sizes[0] if one_hot else 600
     network.flat.normal_(std=0.3)
     inputs = torch.eye(rows).expand(3, -1, -1) if one_hot else torch.rand(3, rows, sizes[0])
     data = Data(None if one_hot else inputs, *torch.rand(2, 3, rows, sizes[-1]))
-    chosen = torch.arange(rows).repeat(3, 1) if one_hot else torch.randint(rows, (3, n))
+    first, n = (0, rows) if one_hot else (int(torch.randint(rows, ())), n)
+    chosen = (first + torch.arange(n)).repeat(3, 1) % rows
     gradients = []
     for limit in (0, 1024):
         # At a rate of 0, Adam's mean after one step is a tenth of the gradient.
         with patch.object(backend, "COMPILED_MAX_WIDTH", limit):
             optimiser = Adam(network.flat, torch.zeros_like(network.flat))
             descent = backend.descent(network, data, chosen.shape[1], optimiser)
-        descent.run([chosen.numpy()], step_factors(np.zeros(1), 1.0))
+        descent.run(np.array([first]), step_factors(np.zeros(1), 1.0))
         gradients.append(network.zeros_like())
         gradients[-1].flat.copy_(10 * optimiser.state[0])
     rows = inputs.gather(1, chosen[..., None].expand(-1, -1, sizes[0])).numpy()
@@ -82,18 +85,21 @@ def test_a_hot_input_is_a_one_among_zeros(n, compiled_width, monkeypatch):
 
 
 @pytest.mark.parametrize("compiled_width", [0, 1024])
+@pytest.mark.parametrize("batch_size", [32, 90])
 @pytest.mark.parametrize("limits", CLASSES)
-def test_batched_training_agrees_with_plain_torch(limits, compiled_width, monkeypatch):
+def test_batched_training_agrees_with_plain_torch(limits, batch_size, compiled_width, monkeypatch):
+    """The larger batch goes by edges, and the smaller by tiles."""
+    effort, shares = replace(EFFORT, batch_size=batch_size, steps_per_root=4), (1, 1, 0.2)
     monkeypatch.setattr(backend, "COMPILED_MAX_WIDTH", compiled_width)
     data = regression(3)
-    batched = QNetwork(limits, EFFORT, False, draws(range(3)))
-    for _ in range(2):  # The second fit is a warm start.
-        batched.fit(data, Checkpoint())
+    batched = QNetwork(limits, effort, False, draws(range(3)))
+    for share in shares:
+        batched.fit(data, share, Checkpoint())
     for seed in range(3):
         own = [part[seed : seed + 1] for part in data]
-        plain = PlainQNetwork(limits, EFFORT, False, draws([seed]))
-        for _ in range(2):
-            plain.fit(own, Checkpoint())
+        plain = PlainQNetwork(limits, effort, False, draws([seed]))
+        for share in shares:
+            plain.fit(own, share, Checkpoint())
         assert plain.predict(own[0]).std() > 0.1
         np.testing.assert_allclose(
             batched.predict(data[0])[seed], plain.predict(own[0])[0], atol=2e-3
@@ -106,8 +112,8 @@ def test_the_table_loss_has_the_gradient_of_the_loss_over_transitions():
     network.flat.normal_()
     states, actions = rng.integers(3, size=(1, 200)), rng.integers(2, size=(1, 200))
     targets = rng.random((1, 200))
-    loss = BatchedGradient(network, table_data((states, actions, targets), (3, 2)))
-    gradient = loss(torch.arange(3)[None])
+    loss = BatchedGradient(network, table_data((states, actions, targets), (3, 2)), 3)
+    gradient = loss(0)
     module = as_module(network)
     values = module(torch.eye(3)[states[0]])[np.arange(200), actions[0]]
     ((values - torch.tensor(targets[0])).square().mean() / 2).backward()
@@ -138,15 +144,54 @@ def test_a_fit_on_a_device_agrees_with_the_host(limits, where):
     predictions = []
     for place in (HOST, place_for(where)):
         network, data = QNetwork(limits, EFFORT, False, draws(range(3), place)), regression(3)
-        network.fit(SquaredError(*map(place.put, data)), Checkpoint())
+        network.fit(SquaredError(*map(place.put, data)), 1, Checkpoint())
         predictions.append(to_host(network.predict(place.put(data[0]))))
     np.testing.assert_allclose(*predictions, atol=2e-3)
 
 
-@given(st.integers(2, 60), st.integers(1, 60))
-def test_batches_are_shuffled_passes_over_the_rows(n, size):
-    size = min(size, n)
-    order = batches(n, size, np.array([1, 2]))
-    first, second = np.hstack([next(order) for _ in range(-(-n // size))])[:, :n]
-    assert sorted(first) == sorted(second) == list(range(n))
-    assert size == n or n < 10 or first.tolist() != second.tolist()
+@pytest.mark.parametrize("density", [0.03, 0.4, 1])
+def test_sparse_and_wide_networks_agree_with_tensors(density, monkeypatch):
+    """Past half its weights, a network of this size goes by tiles."""
+    torch.manual_seed(0)
+    sizes, n, found = (3, 100, 100, 2), 1100, []
+    start = Parameters(2, sizes, HOST)
+    start.flat.normal_(std=0.2).mul_(torch.rand_like(start.flat) < density)
+    data = Data(torch.rand(2, n, 3), torch.rand(2, n, 2), torch.rand(2, n, 2) / n)
+    for limit in (0, 1024):
+        monkeypatch.setattr(backend, "COMPILED_MAX_WIDTH", limit)
+        network = start.zeros_like()
+        network.flat.copy_(start.flat)
+        box = SparseBox(network, FunctionClass(sizes, None, 10**6, 9.0), None)
+        optimiser = Adam(network.flat, torch.zeros_like(network.flat))
+        backend.descent(network, data, 700, optimiser, box).run(
+            np.array([900]), step_factors(np.zeros(1), 1.0)
+        )
+        found.append(
+            (optimiser.state[0] * box.mask.flat, backend.outputs(network)(data.inputs.numpy()))
+        )
+    assert found[0][0].abs().max() > 1e-3
+    for by_tensors, compiled in zip(*found, strict=True):
+        np.testing.assert_allclose(by_tensors, compiled, atol=2e-6)
+
+
+@pytest.mark.parametrize("limits", CLASSES[:2])
+def test_a_full_fit_brings_dead_units_back_and_keeps_the_function(limits):
+    network, data = QNetwork(limits, EFFORT, False, draws(range(3))), regression(3)
+    network.fit(data, 1, Checkpoint())
+    network.network.biases[1][:, :9] = -1.4
+    network.network.weights[1][:, :9] = 0
+    before = network.predict(data.inputs)
+    network._revive(sample_data(data, 3, 32))
+    np.testing.assert_allclose(network.predict(data.inputs), before, atol=1e-6)
+    hidden = forward(network.network, torch.tensor(data.inputs).mT)[1]
+    assert (hidden[:, :9] > 0).any(dim=2).all()
+
+
+@given(st.integers(1, 10**7), st.floats(0.01, 1))
+def test_a_full_fit_passes_over_its_rows_as_often_at_every_size(n, share):
+    effort = Effort(0.01, 128, 6, 40, passes=16)
+    full, light = effort.pace(n), effort.pace(n, share)
+    assert full.steps * full.batch_size / n >= 16 * 2 / 3
+    assert n < 2000 or full.steps * full.batch_size / n < 16 * 1.4
+    assert (light.batch_size, light.steps <= full.steps) == (full.batch_size, True)
+    assert replace(effort, effort=4).pace(n).steps == pytest.approx(4 * full.steps, abs=4)

@@ -5,7 +5,8 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from rl_sweeps.networks.batches import batches
+from rl_sweeps.networks.batches import sample_data
+from rl_sweeps.networks.loss import SquaredError
 from rl_sweeps.networks.q_network import QNetwork
 
 
@@ -22,27 +23,27 @@ def as_module(network, seed=0):
 
 
 class PlainQNetwork(QNetwork):
-    """It keeps the initial weights, order of batches and constraints. For continuous envs."""
+    """It keeps the fresh weights, the pace and the constraints. For continuous envs."""
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.module = as_module(self.network)
 
-    def fit(self, loss, checkpoint):
+    def fit(self, loss, share, checkpoint):
         states, actions, targets = loss
         x, a, y = (torch.tensor(part[0]) for part in (states, actions.astype(int), targets))
-        steps = self._effort.steps(len(x))
-        constraint = self._constraint(steps)
+        steps, size, learning_rate = self._effort.pace(len(x), share)
+        if share >= 1 and len(x) >= 64:
+            self._revive(sample_data(SquaredError(*loss), self.limits.sizes[-1], size))
+        constraint = self._constraint(steps if share >= 1 else None)
         rates = self.network.zeros_like()
-        rates.flat.copy_(self._learning_rates())
+        rates.flat.copy_(self._learning_rates(learning_rate))
         base_rates = [float(block.flatten()[0]) for block in rates.blocks]
         groups = [{"params": [parameter]} for parameter in self.module.parameters()]
         optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99))
-        shuffles = self._draws.words(1)[:, 0]
-        order = batches(len(x), min(len(x), self._effort.batch_size), shuffles)
         for step in range(steps):
-            (rows,) = torch.as_tensor(next(order))
-            if step == 0:
+            rows = torch.arange(step * size, (step + 1) * size) % len(x)
+            if step == 0 and share >= 1:
                 self.module[-1].bias.data -= self._residuals(x, a, y, rows).detach().mean()
             for group, rate in zip(optimiser.param_groups, base_rates, strict=True):
                 group["lr"] = rate * min(10 * (step + 1) / steps, (1 - step / steps) / 0.9, 1)

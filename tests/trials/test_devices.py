@@ -13,6 +13,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 
 from rl_sweeps.agents.online.dnn_vi import DnnVI
 from rl_sweeps.agents.online.dqn import Dqn
+from rl_sweeps.agents.online.neural_vi import NeuralVI
 from rl_sweeps.agents.online.snn_vi import SnnVI
 from rl_sweeps.cli.main import main
 from rl_sweeps.core.checkpoint import Checkpoint
@@ -55,6 +56,12 @@ def name(part):
 
 each_agent = pytest.mark.parametrize("agent", AGENTS, ids=name)
 each_kind_of_env = pytest.mark.parametrize("env", [Linear(H=2), Garnet(states=5, H=2)], ids=name)
+
+
+@pytest.fixture(autouse=True)
+def by_episodes(monkeypatch):
+    """On counts the networks stay on the host. A user's own finite env is played like this."""
+    monkeypatch.setattr(NeuralVI, "on_counts", lambda self: None)
 
 
 def assert_close(results, expected):

@@ -32,10 +32,9 @@ class Fixed(Learner):
 def play(learner, env, T, seeds):
     task = OnlineTrial(Uniform(), env, T).task
     marks, problems = marks_for([T]), [env.episodic()] * len(seeds)
-    regrets, errors = measure_regret(learner, problems, task.facts, seeds, marks, Checkpoint())
+    regrets, found = measure_regret(learner, problems, task.facts, seeds, marks, Checkpoint())
     results = results_at(T, marks, regrets, None)
-    if errors is not None:
-        results[0].measures["td_error"] = errors[0]
+    results[0].measures.update({name: values[0] for name, values in found.items()})
     return results
 
 

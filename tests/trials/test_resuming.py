@@ -31,6 +31,8 @@ QUICK = {"batch_size": 8, "min_steps": 12, "steps_per_root": 0, "refit_growth": 
 TRIALS = [
     OnlineTrial(DnnVI(nonzeros_per_unit=5, T0=40, **QUICK), Besov(), 40),
     OnlineTrial(DnnVI(**QUICK), Garnet(H=3), 40),
+    OnlineTrial(DnnVI(**QUICK | {"refit_growth": 1.3, "batch_size": 64}), Linear(H=2), 90),
+    OnlineTrial(DnnVI(**QUICK), Lock(gap=1e-3), 10**9),
     OnlineTrial(SnnVI(path_norm=0.2, **QUICK), Linear(), 40),
     OnlineTrial(Dqn(target_period=5), Garnet(H=3), 60),
     OnlineTrial(Ucbvi(bonus=0.1), Garnet(), 60),

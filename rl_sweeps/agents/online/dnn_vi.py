@@ -14,7 +14,7 @@ MIN_FAN_IN = 3
 
 
 class DnnVI(NeuralVI):
-    numbers_version = 1
+    numbers_version = 2
     constraint_keys = ("nonzeros_per_unit", "weight_bound")
 
     depth0: Depth = 3

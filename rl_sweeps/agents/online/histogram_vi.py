@@ -37,7 +37,7 @@ class Histogram:
         along = (states.astype(np.float32) * self._bins).astype(np.int64).clip(0, self._bins - 1)
         return np.asarray(self._firsts + (along * self._strides).sum(axis=2))
 
-    def fit(self, loss: SquaredError, checkpoint: Checkpoint) -> None:
+    def fit(self, loss: SquaredError, share: float, checkpoint: Checkpoint) -> None:
         (states, actions, targets), size = loss, self._means.size
         pairs = (self._cells(states) * self._means.shape[1] + actions).ravel()
         counts = np.maximum(np.bincount(pairs, minlength=size), 1)

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -78,6 +79,9 @@ class Learner(ABC):
     place: Place = HOST
     """Where the arrays that it takes and gives are. The env and the scoring follow it there."""
 
+    effort_check: float = 0.0
+    """If set, `fitted_longer` takes that many times the usual effort."""
+
     @abstractmethod
     def update(self, checkpoint: Checkpoint) -> int:
         """Learn from the episodes so far; return for how many more the policy stays fixed."""
@@ -92,6 +96,10 @@ class Learner(ABC):
     def q_values(self, h: int, states: States) -> Floats | None:
         """Its estimate of Q*_h, [seeds, n, actions]. With None it gets no TD error."""
         return None
+
+    def fitted_longer(self, checkpoint: Checkpoint) -> AbstractContextManager[None]:
+        """Within it, the learner is what a longer last fit makes of it."""
+        return nullcontext()
 
     def state(self) -> State | None:
         """All that it changes, in place, while it plays. With None a stopped run starts over."""
@@ -111,6 +119,10 @@ class EpisodicAgent(Component):
 
     def cannot_play(self, facts: EpisodicFacts) -> str | None:
         """Why a sweep should skip this env, if it should."""
+        return None
+
+    def on_counts(self) -> Any:
+        """The `TableAgent` that plays for it on an env with a table, if there is one."""
         return None
 
     def claims(self, facts: EpisodicFacts) -> Sequence[Bound]:

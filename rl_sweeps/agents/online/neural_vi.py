@@ -4,22 +4,30 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import Field
 
 from rl_sweeps.agents.online.architecture import MIN_WIDTH, Budget, Growth, Shape, Theory, Width
 from rl_sweeps.agents.online.epsilon import Theorem
+from rl_sweeps.agents.online.fit_costs import fitting_seconds, network_bytes, solving_seconds
 from rl_sweeps.agents.online.interface import OnlineTask
 from rl_sweeps.agents.online.parts.estimator import Estimators
 from rl_sweeps.agents.online.parts.regressor import OwnRegressor
+from rl_sweeps.agents.online.tables.eps_greedy import EpsGreedy
+from rl_sweeps.agents.online.tables.fitted_table import FittedTable
 from rl_sweeps.agents.online.value_iteration import FittedVI, Regressor, ValueIteration
 from rl_sweeps.core.keys import UNCOVERED_WIDTH
 from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.places import place_for
-from rl_sweeps.core.settings import Count, NonNegative, Positive
-from rl_sweeps.networks.function_class import Effort, FunctionClass
+from rl_sweeps.core.settings import Count, NonNegative, Positive, Real
+from rl_sweeps.networks.function_class import MOST_TABLE_EPISODES, Effort, FunctionClass
 from rl_sweeps.rng.draws import Draws
 from rl_sweeps.rng.streams import Generators
-from rl_sweeps.theory.schedules import refit_points, replay_size
+from rl_sweeps.theory.schedules import refit_count
+
+if TYPE_CHECKING:
+    from rl_sweeps.networks.table_network import TableNetwork
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,9 @@ class NeuralVI(FittedVI):
     added_settings: ClassVar[dict[str, Any]] = FittedVI.added_settings | {
         "refit_decay": 0.0,
         "regressor": None,
+        "passes": 16.0,
+        "effort": 1.0,
+        "effort_check": 4.0,
     }
     constraint_keys: ClassVar[tuple[str, ...]]
 
@@ -44,6 +55,9 @@ class NeuralVI(FittedVI):
     batch_size: Count = 128
     steps_per_root: NonNegative = 6.0
     min_steps: Count = 40
+    passes: NonNegative = 16.0
+    effort: Positive = 1.0
+    effort_check: Annotated[Real, Field(gt=1)] | None = 4.0
 
     @abstractmethod
     def network(self, task: OnlineTask) -> Network: ...
@@ -61,7 +75,7 @@ class NeuralVI(FittedVI):
         if own := self.own_regressor:
             idle |= {*self.constraint_keys}
             idle |= set() if own.shape_keys else {"width0", "depth0"}
-            idle |= set() if own.is_module else {field.name for field in fields(Effort)}
+            idle |= set() if own.is_module else {"effort_check", *(f.name for f in fields(Effort))}
         return idle
 
     def unused_keys(self, task: OnlineTask) -> dict[str, str]:
@@ -116,7 +130,7 @@ class NeuralVI(FittedVI):
         return task.architecture.shape(task.T, growth)
 
     def _effort(self) -> Effort:
-        return Effort(self.learning_rate, self.batch_size, self.steps_per_root, self.min_steps)
+        return Effort(*(getattr(self, field.name) for field in fields(Effort)))
 
     def _architecture_notes(self, task: OnlineTask) -> list[str]:
         own = isinstance(task.architecture, Theory)
@@ -128,24 +142,18 @@ class NeuralVI(FittedVI):
             else ["the architecture is not the theorem's, whose exponent is for comparison"]
         )
 
-    def _cost(self, task: OnlineTask, function_class: FunctionClass) -> tuple[float, float]:
+    def _cost(self, task: OnlineTask, limits: FunctionClass) -> tuple[float, float]:
         """Bytes and rough seconds for one seed."""
-        facts, effort = task.facts, self._effort()
-        parameters = sum(function_class.layer_parameters)
-        rows = facts.d if facts.finite else min(self.batch_size, task.T)
-        # Two copies of each step's network, and the optimiser's buffers for one of them.
-        weights = 4 * parameters * (2 * facts.H + 10)
-        activations = 12 * max(rows, 1024) * sum(function_class.sizes[1:])
-        data, growth = self.replay_bytes(task), self.growth(task)
-        if growth < 1.01:
-            fits = min(task.T, 1 / max(growth - 1, 1e-12))
-            steps = fits * effort.steps(task.T)
-        else:
-            points = refit_points(task.T, growth)
-            steps = sum(effort.steps(replay_size(n + 1, self.rho)) for n in points)
-        products = parameters - (facts.d * function_class.sizes[1] if facts.finite else 0)
-        seconds = facts.H * steps * (2.5e-5 + 4e-11 * rows * products + 3e-9 * parameters)
-        return weights + activations + data, seconds
+        growth, check = self.growth(task), self.effort_check or 0.0
+        if not (table := task.facts.finite and self.on_counts()):
+            seconds = fitting_seconds(task, limits, self._effort(), growth, check)
+            return network_bytes(task, limits, False) + self.replay_bytes(task), seconds
+        seconds = solving_seconds(task, limits, min(refit_count(task.T, growth), table.plans(task)))
+        if 2 * task.facts.d > limits.sizes[-2]:  # Its last layer may not hold the table.
+            capped = replace(task, T=min(task.T, MOST_TABLE_EPISODES))
+            adam = fitting_seconds(capped, limits, self._effort(), self.growth(capped), check)
+            seconds += adam * task.T.bit_length() / capped.T.bit_length()
+        return network_bytes(task, limits, True), seconds
 
     def _theory_choices(self, task: OnlineTask, theorem: Theorem) -> dict[str, float]:
         given = task.architecture
@@ -188,4 +196,19 @@ class NeuralVI(FittedVI):
     def start(self, task: OnlineTask, rngs: Generators, device: str) -> ValueIteration:
         draws = Draws.seeded_by(rngs, place_for(device if self.uses_network else "cpu"))
         q_functions = [self._q_function(task, draws) for _ in range(task.facts.H)]
-        return ValueIteration(self, task, q_functions, draws)
+        learner = ValueIteration(self, task, q_functions, draws)
+        learner.effort_check = (self.effort_check or 0.0) if self.uses_network else 0.0
+        return learner
+
+    def on_counts(self) -> FittedTable | None:
+        """Unless a user's code needs a `Learner`."""
+        kind, shared = type(self), {key: getattr(self, key) for key in EpsGreedy.model_fields}
+        is_own = kind.start is not NeuralVI.start or kind._q_function is not NeuralVI._q_function
+        if is_own or self.own_regressor or self.has_own_measures:
+            return None
+        return FittedTable.model_construct(agent=self, **shared)
+
+    def table_network(self, task: OnlineTask, draws: Draws) -> "TableNetwork":
+        from rl_sweeps.networks.table_network import TableNetwork  # It loads torch.
+
+        return TableNetwork(self.network(task).function_class, self._effort(), draws)

@@ -42,9 +42,9 @@ class Replay:
         self.episodes.rewards[:, :, slots] = episodes.rewards
         self._size[...] = slots.stop
 
-    def sample(self, size: int, draws: Draws) -> Array:
-        """`size` episode numbers for each seed, without replacement."""
-        return draws.permutations(1, len(self))[:, 0, :size]
+    def sample(self, size: int, among: int, draws: Draws) -> Array:
+        """For each seed, `size` of its first episodes: without replacement, in a random order."""
+        return draws.permutations(1, among)[:, 0, :size]
 
     def _take(self, h: Array | int, chosen: Array, *parts: Array) -> list[Array]:
         """By one index, which NumPy follows several times faster than three."""

@@ -13,7 +13,7 @@ ASSUMED_NORM = 10.0
 
 
 class SnnVI(NeuralVI):
-    numbers_version = 1
+    numbers_version = 2
     constraint_keys = ("path_norm",)
 
     path_norm: Positive | None = 1.0

@@ -5,7 +5,8 @@ another class or another exploration rule. Line numbers are the paper's. Lines 4
 play an episode, are in `rl_sweeps.trials.regret`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, Protocol
 
 import numpy as np
@@ -30,7 +31,8 @@ MOST_REFIT_DECAY = 3 / 4
 class Regressor(Protocol):
     """A function of (state, action) for each seed. Arrays start with the axes [seeds, n]."""
 
-    def fit(self, loss: SquaredError, checkpoint: Checkpoint) -> None: ...
+    def fit(self, loss: SquaredError, share: float, checkpoint: Checkpoint) -> None:
+        """An optimiser may spend that `share` of its usual effort."""
 
     def predict(self, states: Array) -> Array: ...
 
@@ -47,20 +49,39 @@ class ValueIteration(Learner):
         self._refits = Refits(task.T, agent.growth(task))
         self._replay = Replay(task.facts, draws.seeds, task.T, draws.place)  # line 2
         self._fitted_on = np.zeros((draws.seeds, 1, 1), int)
+        self._batch_draws = draws.counters + 0
+        """Where the draws stood before the last mini-batch."""
+
+    def _fit(self, played: int, share: float, checkpoint: Checkpoint, *kept: Array) -> None:
+        self._batch_draws[...] = self._draws.counters
+        batch = self._replay.sample(
+            replay_size(played + 1, self._rho), played, self._draws
+        )  # 6, 19
+        for fitted in checkpoint.loop(self._H, batch, *kept):
+            h = self._H - 1 - fitted  # line 7
+            states, actions, targets = self._replay.step(h, batch)
+            if h + 1 < self._H:  # line 5
+                next_states = self._replay.states(h + 1, batch)
+                targets += max_over_actions(self.q_values(h + 1, next_states))  # line 9
+            # Line 8: Q_h = argmin over Q of the sum of (Q(s, a) - r - V_{h+1}(s'))^2.
+            self.q_functions[h].fit(SquaredError(states, actions, targets), share, checkpoint)
 
     def update(self, checkpoint: Checkpoint) -> int:
         self._fitted_on[...] = played = len(self._replay)
         if played:
-            batch = self._replay.sample(replay_size(played + 1, self._rho), self._draws)  # 6, 19
-            for fitted in checkpoint.loop(self._H, batch):
-                h = self._H - 1 - fitted  # line 7
-                states, actions, targets = self._replay.step(h, batch)
-                if h + 1 < self._H:  # line 5
-                    next_states = self._replay.states(h + 1, batch)
-                    targets += max_over_actions(self.q_values(h + 1, next_states))  # line 9
-                # Line 8: Q_h = argmin over Q of the sum of (Q(s, a) - r - V_{h+1}(s'))^2.
-                self.q_functions[h].fit(SquaredError(states, actions, targets), checkpoint)
+            self._fit(played, self._refits.share(played), checkpoint)
         return self._refits.episodes_until_next(played)
+
+    @contextmanager
+    def fitted_longer(self, checkpoint: Checkpoint) -> Iterator[None]:
+        state = [item for q in self.q_functions for item in q.state()]
+        kept = [item.clone() for item in state]
+        if played := int(self._fitted_on.flat[0]):
+            self._draws.counters[...] = self._batch_draws  # So it draws the same mini-batch.
+            self._fit(played, self.effort_check, checkpoint, *kept)
+        yield
+        for item, as_played in zip(state, kept, strict=True):
+            item.copy_(as_played)
 
     def q_values(self, h: int, states: Array) -> Array:
         # Clipped here and not in the loss, where it would leave no gradient.
@@ -76,7 +97,8 @@ class ValueIteration(Learner):
 
     def state(self) -> State:
         networks = (item for q in self.q_functions for item in q.state())
-        return (self._draws.counters, self._fitted_on, *self._replay.state(), *networks)
+        own = self._draws.counters, self._batch_draws, self._fitted_on
+        return *own, *self._replay.state(), *networks
 
 
 class FittedVI(EpsilonGreedy, OnlineAgent):

@@ -13,10 +13,14 @@ import torch
 
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.jit import compiled, helper, inlined, summing
+from rl_sweeps.networks.compiled.edges import edges_are_faster, outputs_by_edges
 from rl_sweeps.networks.compiled.tile import GATE, LANES, PLAIN, RELU, ROWS, flat_tile, flip, tile
+from rl_sweeps.networks.compiled.unit import SPAN
 from rl_sweeps.networks.mlp import Parameters
 
-_BLOCK_ROWS = 256
+BLOCK_ROWS = 256
+# For fewer rows, listing the edges would take longer than it saves.
+_MANY_ROWS = 1024
 # DQN chooses its actions for so few rows at a time that a tile would be mostly padding.
 _FEW_ROWS = 2
 
@@ -29,6 +33,7 @@ class Workspace(NamedTuple):
     bias: Floats  # [width]
     zeros: Floats  # [width]
     ones: Floats  # [ROWS, n]
+    units: Floats  # [units, SPAN], for `edges`
 
 
 @helper
@@ -127,13 +132,17 @@ def _outputs(
 ) -> None:
     (seeds, rows, d), last = inputs.shape, space.layers[-1]
     for seed in range(seeds):
-        for first in range(0, rows, _BLOCK_ROWS):
-            n = min(_BLOCK_ROWS, rows - first)
+        if hot < 0 and rows >= _MANY_ROWS and edges_are_faster(networks[seed]):
+            outputs_by_edges(out[seed], networks[seed], sizes, inputs[seed], space.units)
+            continue
+        for first in range(0, rows, BLOCK_ROWS):
+            n = min(BLOCK_ROWS, rows - first)
             _copy(space.layers[0], inputs[seed, first:], n, d)
             _forward(networks[seed], sizes, n, d, hot, hot >= 0 and rows <= _FEW_ROWS, space)
-            for i in range(n):
-                for j in range(sizes[-1]):
-                    out[seed, first + i, j] = last[i, j] if np.isfinite(last[i, j]) else np.nan
+            _copy(out[seed, first:], last, n, sizes[-1])
+    values = out.reshape(-1)
+    for i in range(len(values)):
+        values[i] = values[i] if np.isfinite(values[i]) else np.nan
 
 
 @helper
@@ -142,20 +151,21 @@ def batch_gradient(
     gradient: Floats,
     sizes: Ints,
     data: tuple[Floats, Floats, Floats],
-    chosen: Ints,
+    span: tuple[int, int],
     space: Workspace,
 ) -> None:
-    """Does the same as `mlp.BatchedGradient`, for one seed."""
-    (inputs, targets, weights), (layers, scratch, _, zeros, ones) = data, space
-    n, depth, d = len(chosen), len(sizes) - 1, inputs.shape[1]
+    """Does the same as `mlp.BatchedGradient` for one seed. `span` is a first row and a count."""
+    (inputs, targets, weights), (layers, scratch, _, zeros, ones, _) = data, space
+    (first, n), depth, (rows, d) = span, len(sizes) - 1, (len(targets), inputs.shape[1])
     for i in range(n):
+        row = first + i if first + i < rows else first + i - rows
         for j in range(d):
-            layers[0, i, j] = inputs[chosen[i], j]
+            layers[0, i, j] = inputs[row, j]
     _forward(network, sizes, n, d, -1, False, space)
     for i in range(n):
+        row = first + i if first + i < rows else first + i - rows
         for j in range(sizes[depth]):
-            residual = layers[depth, i, j] - targets[chosen[i], j]
-            layers[depth, i, j] = residual * weights[chosen[i], j]
+            layers[depth, i, j] = (layers[depth, i, j] - targets[row, j]) * weights[row, j]
     # On the way back each layer's outputs are replaced by the loss's gradient there.
     for layer in range(depth - 1, -1, -1):
         weight, bias = layer_of(gradient, sizes, layer)
@@ -177,18 +187,18 @@ def batch_gradient(
 
 
 @lru_cache(maxsize=4)
-def _workspace(depth: int, widest: int, rows: int, thread: int) -> Workspace:
+def _workspace(sizes: tuple[int, ...], rows: int, thread: int) -> Workspace:
     # An odd number of cache lines a row, or a column's entries would evict each other.
-    width = (-(-widest // 16) * 16) | 16
+    width = (-(-max(sizes) // 16) * 16) | 16
     n = -(-rows // ROWS) * ROWS
     # torch aligns its buffers to cache lines, and NumPy does not.
-    shapes = (depth + 1, n, width), (width, width), (width,), (width,)
-    buffers = (torch.zeros(shape, dtype=torch.float32).numpy() for shape in shapes)
-    return Workspace._make([*buffers, np.ones((ROWS, n), np.float32)])
+    shapes = (len(sizes), n, width), (width, width), (width,), (width,), (1 + sum(sizes), SPAN)
+    *buffers, units = (torch.zeros(shape, dtype=torch.float32).numpy() for shape in shapes)
+    return Workspace._make([*buffers, np.ones((ROWS, n), np.float32), units])
 
 
-def workspace(depth: int, widest: int, rows: int) -> Workspace:
-    return _workspace(depth, widest, rows, get_ident())
+def workspace(sizes: tuple[int, ...], rows: int) -> Workspace:
+    return _workspace(sizes, rows, get_ident())
 
 
 class CompiledOutputs:
@@ -199,7 +209,7 @@ class CompiledOutputs:
             (network.flat.numpy(), np.array(network.sizes)),
             network.sizes[-1],
         )
-        self._space = workspace(len(network.sizes) - 1, max(network.sizes), _BLOCK_ROWS)
+        self._space = workspace(network.sizes, BLOCK_ROWS)
 
     def __call__(self, inputs: Floats, hot: int = -1) -> Floats:
         out = np.empty((*inputs.shape[:2], self._actions), np.float32)

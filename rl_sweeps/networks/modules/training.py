@@ -12,7 +12,7 @@ from rl_sweeps.core.checkpoint import Checkpoint, State
 from rl_sweeps.core.places import Array, to_host
 from rl_sweeps.networks import backend
 from rl_sweeps.networks.adam import Adam
-from rl_sweeps.networks.batches import Data, as_tensor, fit_data
+from rl_sweeps.networks.batches import as_tensor, fit_data
 from rl_sweeps.networks.fitting import Fit
 from rl_sweeps.networks.function_class import Effort
 from rl_sweeps.networks.loss import SquaredError
@@ -30,7 +30,7 @@ def _seed_torch(seed: int, device: torch.device) -> None:
 
 
 class QModule:
-    """Q is the module's output plus a constant, which each fit first sets to the mean residual.
+    """Q is the module's output plus a constant, which a full fit first sets to the mean residual.
 
     The seeds run as one batch, unless the module draws random numbers or branches on its data.
     """
@@ -98,39 +98,41 @@ class QModule:
         return torch.eye(self._ends[0], device=self._device).expand(len(self._weights), -1, -1)
 
     def _residuals(
-        self, weights: Tensor, data: Data, rows: Array, salt: int
+        self, weights: Tensor, batch: tuple[Tensor | None, Tensor, Tensor], salt: int
     ) -> tuple[Tensor, Tensor]:
         """With the share of the loss that each has."""
-        inputs, targets, shares = select(data, rows)
+        inputs, targets, shares = batch
         states = self._every_state() if inputs is None else inputs.mT
         n = states.shape[1]
         # Batch normalisation refuses a single row, which is all that the first fit has.
         outputs = self._outputs(weights, states.expand(-1, max(n, 2), -1), salt)[:, :n]
         return outputs - targets.mT, shares.mT
 
-    def fit(self, loss: SquaredError, checkpoint: Checkpoint) -> None:
-        data, size = fit_data(loss, self._finite, self._ends, self._effort.batch_size)
+    def fit(self, loss: SquaredError, share: float, checkpoint: Checkpoint) -> None:
         n, weights = loss.actions.shape[1], self._weights
-        fit = Fit(self._effort.steps(n), data.targets.shape[1], size, weights.numel())
-        optimiser = Adam(weights, torch.full_like(weights, self._effort.learning_rate))
+        data, pace = fit_data(loss, self._finite, self._ends, self._effort.pace(n, share))
+        fit = Fit(pace, data.targets.shape[1], weights.numel())
+        optimiser = Adam(weights, torch.full_like(weights, pace.learning_rate))
         steps: Iterator[int] = iter(())
 
-        def gradient(rows: Array) -> Tensor:
-            leaf = weights.detach().requires_grad_()
-            residuals, shares = self._residuals(leaf, data, rows, n * fit.steps + next(steps))
+        def gradient(first: Array) -> Tensor:
+            leaf, batch = weights.detach().requires_grad_(), select(data, first, pace.batch_size)
+            residuals, shares = self._residuals(leaf, batch, n * pace.steps + next(steps))
             return torch.autograd.grad((shares * residuals.square()).sum() / 2, leaf)[0]
 
         descent = TensorDescent(gradient, optimiser)
         self._module.train()
         with own_draws(), backend.training(), torch.enable_grad():
-            for block in fit.blocks(self._draws, checkpoint, optimiser.state):
-                if block.steps.start == 0:
-                    residuals, shares = self._residuals(weights, data, block.batches[0], n)
+            for block in fit.blocks(self._draws.place, checkpoint, optimiser.state):
+                if block.steps.start == 0 and share >= 1:
+                    residuals, shares = self._residuals(
+                        weights, select(data, 0, pace.batch_size), n
+                    )
                     self._offsets -= (residuals * shares).sum((1, 2), True) / shares.sum(
                         (1, 2), True
                     )
                 steps = iter(block.steps)
-                descent.run(block.batches, block.factors)
+                descent.run(block.firsts, block.factors)
         self._is_fitted.fill_(True)
 
     def state(self) -> State:

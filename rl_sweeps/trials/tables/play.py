@@ -152,7 +152,9 @@ class Play:
         if tapes:  # Steps read no tape.
             even = _break_even(world.rewards[0].size, self._moves[0][:, -1])
             most_steps = np.where((tapes.numbers >= 0).any(axis=1), 0, even)
-        kept = (last_holds, tapes.read) if tapes else ()
+        own = self._agent.state_of_a_run(self._task, self.seen(), rngs)
+        checkpoint.complete &= own is not None
+        kept = *((last_holds, tapes.read) if tapes else ()), *(own or ())
         for _ in checkpoint.loop(T, self.q, *tally, *rngs, *kept):
             before, hold = tally.episodes.copy(), self._plan(rngs)
             if not tapes:

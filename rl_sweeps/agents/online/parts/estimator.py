@@ -41,7 +41,7 @@ class Estimators:
     def state(self) -> State:
         return *self._data, self._seeds, self._rows, self._fits
 
-    def fit(self, loss: SquaredError, checkpoint: Checkpoint) -> None:
+    def fit(self, loss: SquaredError, share: float, checkpoint: Checkpoint) -> None:
         self._rows[...], self._fits[...] = loss.actions.shape[1], self._fits + 1
         for kept, part in zip(self._data, loss, strict=True):
             kept[:, : self._rows] = part

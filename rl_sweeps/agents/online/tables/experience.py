@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rl_sweeps.core.arrays import Floats, Ints
+from rl_sweeps.core.checkpoint import State
 from rl_sweeps.core.jit import compiled
 from rl_sweeps.rng.hypergeometric import subset_counts
 from rl_sweeps.rng.sampling import generator_state
@@ -87,13 +88,32 @@ class Experience:
         means = _mean_over_moves(self._starts, self._next_states, self._moves, values)
         return means.reshape(self._rewards.shape)
 
+    def blank(self) -> "Experience":
+        """One of the same shape, with nothing seen."""
+        episodes, visits, counts = map(np.zeros_like, self.state())
+        return replace(self, episodes=episodes, _visits=visits, _counts=counts)
+
+    def state(self) -> State:
+        return self.episodes, self._visits, self._counts
+
+    def draw_from(self, whole: "Experience", seeds: Ints, sizes: Ints, rngs: Generators) -> None:
+        """For `seeds`, it becomes that many of each step's visits, drawn without replacement."""
+        self.episodes[seeds] = whole.episodes[seeds]
+        for seed, size in zip(seeds.tolist(), sizes.tolist(), strict=True):
+            rng, end = rngs[seed], self._starts[seed, -1]
+            for drawn, own in zip(
+                self._counts[:, seed, :end], whole._counts[:, seed, :end], strict=True
+            ):
+                if own.sum() < _MOST_FOR_NUMPY:
+                    drawn[:] = rng.multivariate_hypergeometric(own, size)
+                else:
+                    drawn[:] = subset_counts(own.copy(), size, generator_state(rng))
+        pairs = self._pairs()
+        for visits, counts in zip(self._visits, self._counts, strict=True):
+            visits.flat = np.bincount(pairs, counts.ravel(), visits.size)
+
     def sample(self, sizes: Ints, rngs: Generators) -> "Experience":
         """That many of each seed's visits, drawn without replacement."""
-        counts = np.zeros_like(self._moves)
-        for seed, (rng, end) in enumerate(zip(rngs, self._starts[:, -1], strict=True)):
-            if (own := self._moves[seed, :end]).sum() < _MOST_FOR_NUMPY:
-                counts[seed, :end] = rng.multivariate_hypergeometric(own, sizes[seed])
-            else:
-                counts[seed, :end] = subset_counts(own, int(sizes[seed]), generator_state(rng))
-        visits = np.bincount(self._pairs(), counts.ravel(), self._rewards.size).astype(np.int64)
-        return replace(self, _visits=visits.reshape(1, *self._rewards.shape), _counts=counts[None])
+        whole = replace(self, _visits=_over_steps(self._visits)[None], _counts=self._moves[None])
+        (drawn := whole.blank()).draw_from(whole, np.arange(len(sizes)), sizes, rngs)
+        return drawn

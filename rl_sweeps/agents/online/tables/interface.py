@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,7 @@ from pydantic import Field
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineTask
 from rl_sweeps.agents.online.tables.experience import Experience
 from rl_sweeps.core.arrays import Floats
+from rl_sweeps.core.checkpoint import State
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.measures import REGRET_AND_PARTS
 from rl_sweeps.core.outline import Outline
@@ -36,6 +37,13 @@ class TableAgent(EpisodicAgent):
     def keeps_state(self) -> bool:
         """So that it can count what its `measures` report."""
         return self.has_own_measures
+
+    def on_counts(self) -> Self:
+        return self
+
+    def state_of_a_run(self, task: OnlineTask, seen: Experience, rngs: Generators) -> State | None:
+        """What `plan` changes in place, beside `q`. With None a stopped run starts over."""
+        return None if self.keeps_state else ()
 
     @abstractmethod
     def plan(
