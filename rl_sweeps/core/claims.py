@@ -51,6 +51,8 @@ class Claims(Record):
     """On a finite env, a sound agent may lose this times sqrt(T ln T) before it knows better."""
     goes_far: bool = False
     """Whether its cost grows only as a power of the budget's logarithm."""
+    effort: float = 1.0
+    """What `agent.effort` is, if it trains a network."""
     one_run: str = "one seed"
     """What a figure calls a single row."""
 

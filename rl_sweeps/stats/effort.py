@@ -60,7 +60,7 @@ def matters(shift: Estimate, measure: Measure) -> bool:
 
 
 def remedy(block: Block) -> dict[str, str]:
-    return {KEY: f"{STEP * float(block.position.labels.get(KEY) or 1):g}"}
+    return {KEY: f"{STEP * block.claims.effort:g}"}
 
 
 def flaws(shift: Estimate, measure: Measure) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from rl_sweeps.agents.online.architecture import Architecture, Theory
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineTask
+from rl_sweeps.agents.online.neural_vi import NeuralVI
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.core.arrays import Ints
 from rl_sweeps.core.cell import Cost
@@ -258,6 +259,8 @@ class OnlineTrial(BaseTrial):
             | {TD_ERROR.name: per_episode},
             "largest_return": unit * facts.H,
         }
+        if isinstance(self.agent, NeuralVI):
+            known["effort"] = self.agent.effort
         if epsilon != 1:
             known["noise_scale"] = unit * facts.H * math.sqrt(facts.d * facts.actions)
         if agent := self.table_agent:

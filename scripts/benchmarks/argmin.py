@@ -6,16 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from one_run import squared_errors
-from rl_sweeps import api
-from rl_sweeps.networks.q_network import QNetwork
 from rl_sweeps.stats.slopes import Points
-from rl_sweeps.trials.online import OnlineTrial
 from timing import HERE, ROOT, row, timed
 
 PAIRS = [
@@ -44,7 +39,7 @@ def _sweep(line):
 def effort():
     """Whole runs at four times the effort, and beside them the shift that a sweep foretells."""
     for agent, env in PAIRS:
-        line = f"agent={agent} env={env['name']} T=2000,8000,32000,128000"
+        line = f"agent={agent} env={env['name']} T=2000,16000,128000"
         line += " env.alpha=2" if "alpha" in env else ""
         _, usual, slopes = _sweep(line)
         _, harder, _ = _sweep(f"{line} agent.effort=4 agent.effort_check=null")
@@ -63,48 +58,36 @@ def effort():
             row(f"`{agent}` on `{env['name']}`, {y}", f"slope {shown(own.slope())}", text)
 
 
-def gaps():
-    """What 16 times the steps take off the last loss, in units of the noise's variance over n."""
-    real, found = QNetwork.fit, []
-
-    def fit(network, loss, share, checkpoint):
-        before = squared_errors(network, loss).mean(axis=1) if share > 1 else None
-        real(network, loss, share, checkpoint)
-        if share > 1:
-            gap = loss.actions.shape[1] * (before / squared_errors(network, loss).mean(axis=1) - 1)
-            limits = network.limits
-            found.append(f"{gap.mean():.0f} of {limits.nonzeros or sum(limits.layer_parameters):,}")
-
-    for agent, env in PAIRS:
-        parts, cells = (api.make("agent", agent, effort_check=16), api.make("env", H=2, **env)), []
-        for T, seeds in ((2000, 8), (32_000, 4), (1_000_000, 1)):
-            with patch.object(QNetwork, "fit", fit):
-                OnlineTrial(*parts, T).run(range(FIRST_SEED, FIRST_SEED + seeds))
-            cells.append(f"T={T:,}: {found[-1]}")
-        row(f"`{agent}` on `{env['name']}`", "; ".join(cells))
-
-
-def _one_run(agent, env, T, seeds, code=None):
+def _one_run(agent, env, T, seeds=1, longer=0, code=None):
     variables = os.environ | ({"PYTHONPATH": code} if code else {})
-    command = [sys.executable, HERE / "one_run.py", json.dumps([agent, env, T, seeds])]
+    command = [sys.executable, HERE / "one_run.py", json.dumps([agent, env, T, seeds, longer])]
     return json.loads(subprocess.check_output(command, env=variables))
 
 
-def long_runs(pairs=PAIRS[:3]):
-    """A seed's CPU seconds, and its excess loss in those units, against release 0.3.0."""
+def _cost(found):
+    return f"{found['seconds']:.3g} s, loss {found['loss']:+,.0f}"
+
+
+def gaps():
+    """What 16 times the steps take off the last fit's loss."""
+    for agent, env in PAIRS:
+        for T, seeds in ((2000, 8), (32_000, 4), (1_000_000, 1)):
+            found = _one_run({"name": agent, "effort_check": None}, env, T, seeds, longer=16)
+            gap = f"a gap of {found['gap']:.0f}, with {found['size']:,} weights"
+            row(f"`{agent}` on `{env['name']}`, T={T:,}", _cost(found), gap)
+
+
+def long_runs():
+    """With two passes, whose loss is nearer to that of release 0.3.0 than the default's."""
     with TemporaryDirectory() as old:
         archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
         subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
         Path(old, "rl_sweeps/conf").symlink_to("../conf")
-        for agent, env in pairs:
-            then, then_loss = _one_run({"name": agent}, env, 10**6, 1, old)
-            for passes in (16, 2):
-                now, loss = _one_run(
-                    {"name": agent, "effort_check": None, "passes": passes}, env, 10**6, 1
-                )
-                work = f"`{agent}` on `{env['name']}`, T=1e6, `passes={passes}`"
-                baseline = f"0.3.0: {then:.0f} s, loss {then_loss:+,.0f}"
-                row(work, f"{now:.0f} s, loss {loss:+,.0f}", baseline, then / now)
+        for agent, env in PAIRS[1:3]:
+            then = _one_run({"name": agent}, env, 10**6, code=old)
+            now = _one_run({"name": agent, "effort_check": None, "passes": 2}, env, 10**6)
+            work, ratio = f"`{agent}` on `{env['name']}`, T=1e6", then["seconds"] / now["seconds"]
+            row(work, _cost(now), f"0.3.0: {_cost(then)}", ratio)
 
 
 def lock_networks():

@@ -1,4 +1,7 @@
-"""Times a run of a network, and gives its last fit's loss. It works on release 0.3.0 too."""
+"""Times a run of a network, and gives its last fit's loss. It works on release 0.3.0 too.
+
+Losses are in units of the noise's variance over n: what one free parameter takes off.
+"""
 
 import json
 import sys
@@ -7,6 +10,7 @@ import time
 import numpy as np
 
 from rl_sweeps.api import make, run
+from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.networks.q_network import QNetwork
 
 
@@ -15,7 +19,7 @@ def squared_errors(network, loss):
     return (values[..., 0].astype(float) - loss.targets) ** 2
 
 
-def main(agent, env, T, seeds):
+def main(agent, env, T, seeds, longer):
     agent, env, fits = make("agent", **agent), make("env", instance=0, **env), {}
     run(agent, env, T=300, seeds=[0])
     real, problem = QNetwork.fit, env.episodic()
@@ -35,7 +39,13 @@ def main(agent, env, T, seeds):
             truth = problem.backup(loss.inputs[seed].astype(float), values[seed])
             noise = truth[np.arange(len(truth)), loss.actions[seed]] - loss.targets[seed]
             excess.append(len(noise) * (errors.sum() / (noise**2).sum() - 1))
-    print(json.dumps([seconds / seeds, np.mean(excess)]))
+    found = {"seconds": seconds / seeds, "loss": np.mean(excess)}
+    if longer:
+        before, limits = squared_errors(network, loss).sum(axis=1), network.limits
+        real(network, loss, longer, Checkpoint())
+        gaps = loss.actions.shape[1] * (before / squared_errors(network, loss).sum(axis=1) - 1)
+        found |= {"gap": gaps.mean(), "size": limits.nonzeros or sum(limits.layer_parameters)}
+    print(json.dumps(found))
 
 
 if __name__ == "__main__":
