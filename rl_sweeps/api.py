@@ -18,10 +18,12 @@ from rl_sweeps.agents.online.interface import (
 from rl_sweeps.agents.online.parts.exploration import Boltzmann, Exploration, Situation
 from rl_sweeps.agents.online.simple import SimpleAgent
 from rl_sweeps.agents.online.snn_vi import SnnVI
+from rl_sweeps.agents.online.step import StepAgent
 from rl_sweeps.agents.online.tables.experience import Experience
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.agents.oracle.interface import OracleAgent, OracleTask
 from rl_sweeps.agents.oracle.oracle import Oracle
+from rl_sweeps.agents.oracle.step import OracleStepAgent
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.facts import EpisodicFacts, OracleFacts
 from rl_sweeps.core.measures import Measure
@@ -73,11 +75,13 @@ __all__ = [
     "Oracle",
     "OracleAgent",
     "OracleFacts",
+    "OracleStepAgent",
     "OracleTask",
     "Outline",
     "SimpleAgent",
     "Situation",
     "SnnVI",
+    "StepAgent",
     "Sweep",
     "TableAgent",
     "Trial",

@@ -21,6 +21,8 @@ class EpisodicFacts:
     myopia: int
     myopia_known: bool = True
     """False where `myopia` is only the worst case, H."""
+    random_rewards: bool = False
+    """Whether one state and action can pay different rewards."""
 
 
 @dataclass(frozen=True)

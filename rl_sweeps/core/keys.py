@@ -14,7 +14,11 @@ EXPLORATION, REGRESSOR = PARTS = ("exploration", "regressor")
 """Keys of an agent that name a class, whose own settings follow a dot."""
 SAVED_PREFIX = "notebook_"
 """It starts the name of a module that holds a class from a notebook."""
-JUMPS, UNCOVERED_WIDTH = SOME_RUNS_ONLY = ("play in jumps", "the width where no theorem applies")
+JUMPS, UNCOVERED_WIDTH, RANDOM_REWARDS = SOME_RUNS_ONLY = (
+    "play in jumps",
+    "the width where no theorem applies",
+    "the law of the random rewards",
+)
 """What only some runs of a class have in their origin."""
 EPISODES, SAMPLES, ACCURACY = BUDGET_KEYS = ("T", "samples", "accuracy")
 

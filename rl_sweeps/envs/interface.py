@@ -14,8 +14,7 @@ from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.places import HOST, Array, Place, place_of, to_host
 from rl_sweeps.core.settings import Component, Integer
 
-# Rewards are deterministic, so an episode of one step would hold no noise to learn from.
-EpisodeLength = Annotated[Integer, Field(ge=2, le=1000)]
+EpisodeLength = Annotated[Integer, Field(ge=1, le=1000)]
 
 
 class Playable(ABC):

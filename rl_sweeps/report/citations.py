@@ -73,6 +73,21 @@ _CITATIONS = {
     ("Ucbvi", "Azar et al., second term"): _AZAR.of(
         "Theorem 1", "At this T its second term, H^2 S^2 A, is the larger one."
     ),
+    ("Ucbvi", "Auer et al."): Citation(
+        "Auer, Cesa-Bianchi and Fischer",
+        "Auer et al.",
+        2002,
+        "Finite-Time Analysis of the Multiarmed Bandit Problem",
+        "Theorem 1",
+        "It is stated for UCB1, whose bonus has the same form.",
+    ),
+    ("QUcb", "Jin et al."): Citation(
+        "Jin, Allen-Zhu, Bubeck and Jordan",
+        "Jin et al.",
+        2018,
+        "Is Q-Learning Provably Efficient?",
+        "Theorem 1",
+    ),
     ("Psrl", "Osband et al."): Citation(
         "Osband, Russo and Van Roy",
         "Osband et al.",

@@ -82,6 +82,9 @@ def ucbvi_bounds(H: int, states: int, actions: int) -> tuple[Bound, ...]:
     return in_T, *(replace(bound, from_budget=leads_from) for bound in first), *second
 
 
-# T counts episodes here, where both papers count steps.
+# On a bandit, UCBVI is UCB.
+UCB_IN_THE_GAP = Bound("env.gap", "regret", -1, source="Auer et al.", small_x=True)
+# T counts episodes here, where these papers count steps.
 PSRL_BOUNDS = product_bounds("Osband et al.", 1 / 2, T=1 / 2, H=3 / 2, states=1, actions=1 / 2)
+Q_UCB_BOUNDS = product_bounds("Jin et al.", 1 / 2, T=1 / 2, H=5 / 2, states=1 / 2, actions=1 / 2)
 LSVI_UCB_BOUNDS = product_bounds("Jin et al.", 1, T=1 / 2, H=2, d=3 / 2, actions=3 / 2)

@@ -143,7 +143,7 @@ class BaseTrial(ABC):
         """The Q that this seed's run ends with."""
         raise InputError("only an agent on an env learns a Q that can be set beside Q*")
 
-    def engine_versions(self) -> dict[str, int]:
+    def engine_versions(self) -> Mapping[str, int | str]:
         """Of ways to play that only some of its runs take. They count as `numbers_version` does."""
         return {}
 

@@ -63,15 +63,19 @@ def _episode_problems(env: EpisodicEnv) -> Iterator[str]:
         for action in range(facts.actions):
             noise = rng.random((_DRAWS, problem.noise_size))
             rewards, after = problem.step(states, np.full(_DRAWS, action), noise)
-            if not 0 <= rewards.min() == rewards.max() <= 1:
-                yield "rewards must lie in [0, 1], and follow from the state and the action"
+            is_sure = rewards.min() == rewards.max()
+            if not (
+                rewards.min() >= 0 and rewards.max() <= 1 and (is_sure or facts.random_rewards)
+            ):
+                yield "rewards must lie in [0, 1], and be random only if the facts say so"
                 return
-            later = problem.q_star(1, after).max(axis=1)
+            later = problem.q_star(1, after).max(axis=1) if env.H > 1 else 0
             errors = problem.q_star(0, states[:1])[0, action] - rewards - later
+            last = problem.q_star(env.H - 1, states[:1])[0, action] - rewards
             # A rare next state may not come up at all, so the sample's spread is not enough.
-            noise_level = errors.std() / np.sqrt(_DRAWS) + env.H / _DRAWS
-            last = problem.q_star(env.H - 1, states[:1])[0, action]
-            if abs(errors.mean()) > _STANDARD_ERRORS * noise_level or abs(last - rewards[0]) > 1e-6:
+            noises = [one.std() / np.sqrt(_DRAWS) + env.H / _DRAWS for one in (errors, last)]
+            last_limit = _STANDARD_ERRORS * noises[1] if facts.random_rewards else 1e-6
+            if abs(errors.mean()) > _STANDARD_ERRORS * noises[0] or abs(last.mean()) > last_limit:
                 yield f"q_star breaks the Bellman equation against step(), for action {action}"
                 return
 

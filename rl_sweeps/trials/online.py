@@ -11,13 +11,14 @@ import numpy as np
 from rl_sweeps.agents.online.architecture import Architecture, Theory
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineTask
 from rl_sweeps.agents.online.neural_vi import NeuralVI
+from rl_sweeps.agents.online.step import StepAgent
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.core.arrays import Ints
 from rl_sweeps.core.cell import Cost
 from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.facts import EpisodicFacts
-from rl_sweeps.core.keys import EPISODES, JUMPS
+from rl_sweeps.core.keys import EPISODES, JUMPS, RANDOM_REWARDS
 from rl_sweeps.core.measures import (
     EPISODES_TO_SOLVE,
     GREEDY_REGRET,
@@ -42,6 +43,7 @@ from rl_sweeps.trials.playing import Played, play
 from rl_sweeps.trials.regret import scoring_bytes
 from rl_sweeps.trials.result import Result
 from rl_sweeps.trials.tables import play as tables
+from rl_sweeps.trials.tables import stepping
 from rl_sweeps.trials.tables.unlucky import unluckiest_start
 from rl_sweeps.trials.values import Values, states_to_show
 
@@ -161,10 +163,14 @@ class OnlineTrial(BaseTrial):
     @property
     def seeds_at_once(self) -> int:
         """With jumps, most of a small batch's time would go to calling NumPy."""
+        if isinstance(self.agent, StepAgent):
+            return 1
         return 512 if self.jumps and not self.uses_network else 64
 
-    def engine_versions(self) -> dict[str, int]:
-        own = self.agent.versions_on(self.task)
+    def engine_versions(self) -> Mapping[str, int | str]:
+        own: dict[str, int | str] = {**self.agent.versions_on(self.task)}
+        if isinstance(self.instance, EpisodicFiniteEnv) and self.task.facts.random_rewards:
+            own[RANDOM_REWARDS] = self.instance.random_rewards()
         return own | {JUMPS: tables.JUMPS_VERSION} if self.jumps else own
 
     def parts(self) -> dict[str, Component]:
@@ -199,6 +205,8 @@ class OnlineTrial(BaseTrial):
         if agent := self.table_agent:
             memory, seconds = tables.costs_per_seed(agent, self.task, self._table_shape())
             return memory, _SECONDS_PER_RUN + seconds
+        if isinstance(self.agent, StepAgent):
+            return 48.0 * self._table_shape()[2], 5 * _SECONDS_PER_RUN
         setup = _SECONDS_PER_RUN if self.task.facts.finite else _SECONDS_TO_SOLVE
         return scoring_bytes(self.task.facts, self.T), setup + _SECONDS_PER_STEP * steps
 
@@ -231,6 +239,8 @@ class OnlineTrial(BaseTrial):
 
     def cost(self, outline: Outline) -> Cost:
         cost = super().cost(outline).but(kernels=_NETWORK_KERNELS if self.uses_network else {})
+        if isinstance(self.agent, StepAgent):
+            return cost.but(kernels=stepping.KERNELS)
         if not (agent := self.table_agent):
             return cost
         engines = tables.KERNELS if self.jumps else tables.SHORT_KERNELS
@@ -243,6 +253,7 @@ class OnlineTrial(BaseTrial):
     def for_the_judge(self, outline: Outline) -> dict[str, Any]:
         facts, env, epsilon = self.task.facts, self.instance, outline.schedule.get("epsilon")
         unit = env.reward_range() if isinstance(env, EpisodicFiniteEnv) else 1.0
+        unit = env.episodic().reward_unit if facts.random_rewards else unit
         per_episode = ROUNDING * unit * facts.H**2
         summed = 1 if self.jumps else self.T  # Jumps take a gap that is only rounding as 0.
         assumed = {
@@ -334,7 +345,9 @@ class OnlineTrial(BaseTrial):
         played = self._play([seed], marks_for([self.T]), device, Checkpoint(), np.array(False))
         if (found := [played.q_values(h, states) for h in range(H)])[0] is None:
             name = type(self.agent).__name__
-            raise InputError(f"{name} gives no Q: its Learner has no q_values()")
+            raise InputError(
+                f"{name} gives no Q: it has no table `q`, or its Learner no q_values()"
+            )
         problem = self.env.for_seed(seed).episodic()
         optimal = np.stack([problem.q_star(h, states) for h in range(H)])
         offsets = problem.reward_offset * np.arange(H, 0, -1)[:, None, None]

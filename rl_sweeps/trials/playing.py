@@ -8,6 +8,7 @@ import numpy as np
 
 from rl_sweeps.agents.online.interface import EpisodicAgent, OnlineAgent, OnlineTask
 from rl_sweeps.agents.online.simple import SideBySide
+from rl_sweeps.agents.online.step import StepAgent
 from rl_sweeps.agents.online.tables.fitted_table import FittedTable
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.core.arrays import Floats, Ints, States, rows_by_seed
@@ -19,6 +20,7 @@ from rl_sweeps.rng.streams import Purpose, streams
 from rl_sweeps.trials.own_measures import agents_measures
 from rl_sweeps.trials.regret import measure_regret
 from rl_sweeps.trials.tables.play import Play, tie_of
+from rl_sweeps.trials.tables.stepping import play_steps
 from rl_sweeps.trials.tables.world import stacked, world_of
 from rl_sweeps.trials.td_error import Visits, td_errors
 
@@ -75,6 +77,26 @@ def _play_tables(
     return Played(batch.regrets, own, lambda h, states: batch.q[h, 0])
 
 
+def _play_steps(
+    agent: StepAgent,
+    task: OnlineTask,
+    problems: Sequence[FiniteProblem],
+    seeds: Sequence[int],
+    marks: Ints,
+    checkpoint: Checkpoint,
+) -> Played:
+    regrets, own, first = np.zeros((len(seeds), len(marks), 2)), [], None
+    worlds = {one: world_of(one, task.facts.H, 0) for one in dict.fromkeys(problems)}
+    checkpoint.complete &= len(seeds) == 1
+    for row, problem, seed in zip(regrets, problems, seeds, strict=True):
+        row[:, 0], player = play_steps(agent, task, worlds[problem], seed, marks, checkpoint)
+        own += agents_measures(agent, player, task, 1)
+        first = first or player
+    q = np.asarray(getattr(first, "q", None))
+    is_table = q.shape[1:] == (task.facts.d, task.facts.actions)
+    return Played(regrets, own, lambda h, states: q[h] if is_table else None)
+
+
 def play(
     agent: EpisodicAgent,
     task: OnlineTask,
@@ -87,6 +109,9 @@ def play(
     """Each seed has its own problem. Regret is noted at the episodes `marks`."""
     if isinstance(agent, TableAgent):
         return _play_tables(agent, task, problems, seeds, marks, checkpoint)
+
+    if isinstance(agent, StepAgent):
+        return _play_steps(agent, task, problems, seeds, marks, checkpoint)
 
     assert isinstance(agent, OnlineAgent)
     learner = agent.start(task, streams(seeds, Purpose.AGENT), device)

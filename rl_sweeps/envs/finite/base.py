@@ -31,12 +31,13 @@ class FiniteEnv(Env):
     def mdp(self) -> FiniteMDP: ...
 
     @cached_property
-    def _summary(self) -> tuple[tuple[int, int, int], float, str]:
+    def _summary(self) -> tuple[tuple[int, int, int], float, str, str]:
         mdp = self.mdp()
         span = float(max(mdp.rewards.max(), 0) - min(mdp.rewards.min(), 0))
-        return (mdp.states, mdp.actions, mdp.transitions.nnz), span or 1.0, mdp.digest()
+        moves = len(mdp.random_moves.chances) if mdp.random_moves else mdp.transitions.nnz
+        return (mdp.states, mdp.actions, moves), span or 1.0, mdp.digest(), mdp.rewards_digest()
 
-    # An env whose table is costly to build, and follows from its settings, overrides these three.
+    # An env whose table is costly to build, and follows from its settings, overrides these four.
     def shape(self) -> tuple[int, int, int]:
         """States, actions and non-zero transitions."""
         return self._summary[0]
@@ -48,10 +49,14 @@ class FiniteEnv(Env):
     def input_digest(self) -> str:
         return self._summary[2]
 
+    def random_rewards(self) -> str:
+        """A digest of their law. It is empty if each pair always pays the same."""
+        return self._summary[3]
+
     def checked_mdp(self) -> FiniteMDP:
         """The table that the input digest was taken of. A file behind it may have been edited."""
         mdp = self.mdp()
-        if "_summary" in vars(self) and mdp.digest() != self._summary[2]:
+        if "_summary" in vars(self) and (mdp.digest(), mdp.rewards_digest()) != self._summary[2:]:
             raise InputError("the env's table has changed since this sweep was planned")
         return mdp
 
@@ -107,6 +112,7 @@ class EpisodicFiniteEnv(FiniteEnv, EpisodicEnv):
             norm=states * math.sqrt(actions) * self.H,
             myopia=myopia or self.H,
             myopia_known=myopia is not None,
+            random_rewards=bool(self.random_rewards()),
         )
 
     def episodic(self) -> FiniteProblem:

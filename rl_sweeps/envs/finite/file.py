@@ -10,6 +10,7 @@ from typing import Any
 from numpy.lib import format as npy
 
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.envs.finite.arrays import Layout, mdp_from_arrays
 from rl_sweeps.envs.finite.base import EpisodicFiniteEnv
 from rl_sweeps.envs.finite.mdp import FiniteMDP
@@ -62,12 +63,20 @@ class File(EpisodicFiniteEnv):
     layout: Layout | None = None
 
     def mdp(self) -> FiniteMDP:
-        return self._mdp
+        return self._file[0]
+
+    def episodic_facts(self) -> EpisodicFacts:
+        if (steps := self._file[1]) not in (None, self.H):
+            raise InputError(f"P of env.path={self.path} has {steps} step(s): set env.H={steps}")
+        return super().episodic_facts()
 
     @cached_property
-    def _mdp(self) -> FiniteMDP:
+    def _file(self) -> tuple[FiniteMDP, int | None]:
+        """With its number of steps, if it changes with them."""
         try:
-            return mdp_from_arrays(**_read(Path(self.path).expanduser()), layout=self.layout)
+            arrays = _read(Path(self.path).expanduser())
+            steps = len(arrays["P"]) if arrays["P"].ndim == 4 else None
+            return mdp_from_arrays(**arrays, layout=self.layout), steps
         except InputError as error:
             cause = str(error)
         except OSError as error:

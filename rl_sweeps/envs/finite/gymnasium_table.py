@@ -1,7 +1,7 @@
 """Any Gymnasium env that publishes its transition table, such as FrozenLake, Taxi, CliffWalking.
 
 A transition that ends the episode goes to an added sink that pays 0, since the goals of Taxi and
-CliffWalking do not absorb. A pair pays its mean reward. Gymnasium's time limit is not used.
+CliffWalking do not absorb. Gymnasium's time limit is not used.
 The myopia is not known, so it is taken as H, the worst case.
 """
 
@@ -65,8 +65,7 @@ class Gymnasium(EpisodicFiniteEnv):
     def _read_table(self) -> FiniteMDP:
         env = self._make()
         sink, actions = int(env.observation_space.n), int(env.action_space.n)
-        rewards = np.zeros((sink + 1, actions))
-        entries = [(sink * actions + action, sink, 1.0) for action in range(actions)]
+        entries = [(sink * actions + action, sink, 1.0, 0.0) for action in range(actions)]
         for state, action in np.ndindex(sink, actions):
             outcomes = env.P[state][action]
             chances = [outcome[0] for outcome in outcomes]
@@ -76,13 +75,12 @@ class Gymnasium(EpisodicFiniteEnv):
                     f"{action} the probabilities {chances}: they must be >= 0 and sum to 1"
                 )
             for probability, next_state, reward, terminated in outcomes:
-                rewards[state, action] += probability * reward
                 target = sink if terminated else next_state
-                entries.append((state * actions + action, target, probability))
+                entries.append((state * actions + action, target, probability, reward))
         start = np.append(env.initial_state_distrib, 0.0)
+        pairs, next_states, probabilities, rewards = zip(*entries, strict=True)
         if not (np.isfinite(rewards).all() and np.isclose(start.sum(), 1)):
             raise InputError(
                 f"env.id={self.id} with env.kwargs={self.kwargs} needs finite rewards and a start"
             )
-        pairs, next_states, probabilities = zip(*entries, strict=True)
-        return FiniteMDP.from_entries(pairs, next_states, probabilities, rewards, start, 1)
+        return FiniteMDP.from_outcomes(pairs, next_states, probabilities, rewards, start, 1)

@@ -45,6 +45,9 @@ class Needle(EpisodicFiniteEnv):
     def reward_range(self) -> float:
         return 1.0
 
+    def random_rewards(self) -> str:
+        return ""
+
     def input_digest(self) -> str:
         return ""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -28,24 +27,25 @@ class FiniteProblem(EpisodicProblem):
 
     def __init__(self, mdp: FiniteMDP, H: int, tosses_to_resolve: float | None = None) -> None:
         self.tosses_to_resolve = tosses_to_resolve
-        self.reward_offset = lowest = min(0.0, float(mdp.rewards.min()))
-        self.reward_unit = max(1.0, float(mdp.rewards.max())) - lowest
-        self.mdp = replace(mdp, rewards=(mdp.rewards - lowest) / self.reward_unit)
+        paid = mdp.random_moves.rewards if mdp.random_moves else mdp.rewards
+        self.reward_offset = lowest = min(0.0, float(paid.min()))
+        self.reward_unit = max(1.0, float(paid.max())) - lowest
+        self.mdp = mdp.rescaled(lowest, self.reward_unit)
         self._values = finite_horizon_values(self.mdp, H)
-        table = mdp.transitions
+        moves = self.mdp.moves
         self._starts = Constants(np.cumsum(mdp.start))
         self._moves = Constants(
-            self.mdp.rewards,
-            np.asarray(table.indptr, np.int64),
-            np.asarray(table.indices, np.int64),
-            np.concatenate([[0.0], np.cumsum(table.data)]),
+            moves.rewards,
+            np.asarray(moves.starts, np.int64),
+            np.asarray(moves.next_states, np.int64),
+            np.concatenate([[0.0], np.cumsum(moves.chances)]),
         )
         self._q_star: Array | None = None
         self.nodes = np.arange(mdp.states)
 
     @classmethod
     def side_by_side(cls, problems: Sequence[EpisodicProblem]) -> Playable:
-        tables = [problem for problem in problems if type(problem) is FiniteProblem]
+        tables = [p for p in problems if type(p) is FiniteProblem and not p.mdp.random_moves]
         if (
             tables == problems
             and tables[0]._values.size * tables[0].mdp.actions <= _STACKED_ENTRIES
@@ -74,7 +74,8 @@ class FiniteProblem(EpisodicProblem):
         pairs = states * self.mdp.actions + actions
         first, end = row_starts[pairs], row_starts[pairs + 1]
         after = place.xp.searchsorted(cumulative, cumulative[first] + noise[:, 0], side="right")
-        return rewards[states, actions], next_states[place.xp.minimum(after, end) - 1]
+        move = place.xp.minimum(after, end) - 1
+        return rewards[move], next_states[move]
 
     def backup(self, states: Array, values: Array) -> Array:
         image = self.mdp.rewards + self.mdp.expected(to_host(values))

@@ -122,7 +122,9 @@ class Play:
 
     def seen(self) -> Experience:
         visits, counts, episodes = self.tally[:3]
-        return Experience(episodes.astype(float), visits, counts, *self._moves, self._world.rewards)
+        payoffs = self._world.payoffs if self._task.facts.random_rewards else None
+        known = *self._moves, self._world.rewards, payoffs
+        return Experience(episodes.astype(float), visits, counts, *known)
 
     @property
     def regrets(self) -> Floats:

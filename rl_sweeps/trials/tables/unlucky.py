@@ -26,15 +26,16 @@ _RARE = 0.25
 
 def worst_moves(problem: FiniteProblem, H: int) -> list[tuple[int, int]]:
     """The pairs of a best policy that bad luck harms most, each with its worst move."""
-    mdp, table = problem.mdp, problem.mdp.transitions
-    pair_of = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
-    harm, at, q = np.zeros(table.nnz), mdp.start, problem.q_star(0, problem.nodes)
-    for h in range(H - 1):
+    mdp, moves = problem.mdp, problem.mdp.moves
+    pair_of, at = moves.pairs, mdp.start
+    harm, q = np.zeros(len(pair_of)), problem.q_star(0, problem.nodes)
+    for h in range(H):
         played = np.zeros(q.shape)
         played[np.arange(mdp.states), q.argmax(axis=1)] = at
-        q, at = problem.q_star(h + 1, problem.nodes), played.ravel() @ table
-        values = q.max(axis=1)
-        harm += played.ravel()[pair_of] * ((table @ values)[pair_of] - values[table.indices])
+        q = problem.q_star(h + 1, problem.nodes) if h + 1 < H else np.zeros(q.shape)
+        values, at = q.max(axis=1), played.ravel() @ mdp.transitions
+        later = (mdp.transitions @ values)[pair_of] - values[moves.next_states]
+        harm += played.ravel()[pair_of] * (later + (mdp.rewards.ravel()[pair_of] - moves.rewards))
     order = np.argsort(-harm, kind="stable")[: (harm > 1e-9).sum()]
     firsts = np.sort(np.unique(pair_of[order], return_index=True)[1])[:_MOST_PAIRS]
     return [(int(pair_of[move]), int(move)) for move in order[firsts]]
@@ -44,10 +45,10 @@ def unluckiest_start(
     agent: TableAgent, task: OnlineTask, problem: FiniteProblem
 ) -> dict[str, float]:
     """The chance and the regret of the rare start that adds most to the mean, or zeros."""
-    T, H, table, worlds = task.T, task.facts.H, problem.mdp.transitions, []
+    T, H, table, worlds = task.T, task.facts.H, problem.mdp.moves, []
     for pair, move in (worst := worst_moves(problem, H)):
-        chances = table.data.copy()
-        chances[table.indptr[pair] : table.indptr[pair + 1]] = 0
+        chances = table.chances.copy()
+        chances[table.starts[pair] : table.starts[pair + 1]] = 0
         chances[move] = 1
         worlds.append(world_of(problem, H, tie_of(T, H), chances))
     found = [(0.0, 0.0)]
@@ -56,7 +57,7 @@ def unluckiest_start(
         batch = Play(agent.for_a_run(), task, stacked(worlds), [0] * len(rows), np.array([T]))
         least = _NEGLIGIBLE / max(T * H * worlds[0].gaps.max(), math.ulp(1))
         for _ in batch.rounds(Checkpoint()):
-            chances = table.data[moves] ** batch.tally.counts[:, rows, moves].sum(axis=0)
+            chances = table.chances[moves] ** batch.tally.counts[:, rows, moves].sum(axis=0)
             batch.last = np.where(chances < least, batch.tally.episodes, T)
         losses = batch.regrets[:, 0].sum(axis=1)
         is_kept = (chances * losses > _NEGLIGIBLE) & (chances <= _RARE)

@@ -11,7 +11,7 @@ from rl_sweeps.rng.sampling import alias_tables
 
 
 class World(NamedTuple):
-    """Each array starts with the axis [seeds]. A move is a pair with one of its next states."""
+    """Each array starts with the axis [seeds]. For a move, see `Moves`."""
 
     starts: Ints  # [pairs + 1]: each pair's first move
     slots: Ints  # [moves, 3]: alias tables of the moves
@@ -20,7 +20,8 @@ class World(NamedTuple):
     first_slots: Ints  # [states, 3]: an alias table of the first state
     first_chances: Floats  # [states]
     gaps: Floats  # [H, states, actions]: V* - Q*, in the env's own units
-    rewards: Floats  # [states, actions]
+    rewards: Floats  # [states, actions]: their means
+    payoffs: Floats  # [moves]
 
 
 class Tally(NamedTuple):
@@ -47,15 +48,15 @@ class Hold(NamedTuple):
 
 def world_of(problem: FiniteProblem, H: int, tie: float, chances: Floats | None = None) -> World:
     """For one seed. A gap up to `tie` is rounding in Q*. `chances` replace those of its moves."""
-    mdp, table = problem.mdp, problem.mdp.transitions
-    chances = table.data if chances is None else chances
-    moves, start = alias_tables(table.indptr, np.arange(table.nnz), chances), mdp.start
+    mdp, table = problem.mdp, problem.mdp.moves
+    chances = table.chances if chances is None else chances
+    moves, start = alias_tables(table.starts, np.arange(len(chances)), chances), mdp.start
     first = alias_tables(np.array([0, mdp.states]), np.arange(mdp.states), start / start.sum())
     q_star = np.stack([problem.q_star(h, problem.nodes) for h in range(H)])
     gaps = q_star.max(axis=2, keepdims=True) - q_star
     gaps = problem.reward_unit * np.where(gaps > tie, gaps, 0)
-    known = table.indices.astype(np.uint64), chances, first.slots, start / start.sum()
-    return World(*moves, *known, gaps, mdp.rewards)
+    known = table.next_states.astype(np.uint64), chances, first.slots, start / start.sum()
+    return World(*moves, *known, gaps, mdp.rewards, table.rewards)
 
 
 def stacked(worlds: Sequence[World]) -> World:

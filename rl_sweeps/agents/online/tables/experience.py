@@ -28,6 +28,26 @@ def _mean_over_moves(starts: Ints, next_states: Ints, counts: Ints, values: Floa
     return means
 
 
+@compiled
+def _moments(starts: Ints, counts: Ints, payoffs: Floats) -> Floats:
+    """Means and variances. They start from a pair's lowest reward, so a sure one stays exact."""
+    found = np.zeros((2, len(counts), starts.shape[1] - 1))
+    for seed in range(len(counts)):
+        for pair in range(found.shape[2]):
+            lowest, total, squares, visits = payoffs[seed, starts[seed, pair]], 0.0, 0.0, 0
+            for move in range(starts[seed, pair], starts[seed, pair + 1]):
+                excess, count = payoffs[seed, move] - lowest, counts[seed, move]
+                total, squares, visits = (
+                    total + count * excess,
+                    squares + count * excess**2,
+                    visits + count,
+                )
+            if visits:
+                found[0, seed, pair] = lowest + total / visits
+                found[1, seed, pair] = max(0.0, squares / visits - (total / visits) ** 2)
+    return found
+
+
 def _over_steps(counts: Ints) -> Ints:
     """It may be a view of what play goes on to change."""
     return np.asarray(counts[0] if len(counts) == 1 else counts.sum(axis=0))
@@ -44,12 +64,13 @@ class Experience:
     _starts: Ints  # [seeds, pairs + 1]
     _next_states: Ints  # [seeds, moves]
     _rewards: Floats  # [seeds, states, actions]
+    _payoffs: Floats | None = None  # [seeds, moves], if some reward is random
 
     def at(self, h: int) -> "Experience":
         """Step h alone, for an agent that keeps its steps apart."""
         if len(self._counts) == 1:
             return self
-        known = self._starts, self._next_states, self._rewards
+        known = self._starts, self._next_states, self._rewards, self._payoffs
         return Experience(self.episodes, self._visits[h : h + 1], self._counts[h : h + 1], *known)
 
     @cached_property
@@ -63,8 +84,22 @@ class Experience:
 
     @cached_property
     def rewards(self) -> Floats:
-        """[seeds, states, actions]: exact where a pair was tried, and 0 elsewhere."""
-        return np.where(self.visits > 0, self._rewards, 0.0)
+        """[seeds, states, actions]: the mean of those that a pair has paid, or 0 if untried."""
+        return (
+            np.where(self.visits > 0, self._rewards, 0.0)
+            if self._payoffs is None
+            else self._paid[0]
+        )
+
+    @cached_property
+    def reward_variances(self) -> Floats:
+        """Of the same, divided by the visits and not by one less."""
+        return np.zeros_like(self._rewards) if self._payoffs is None else self._paid[1]
+
+    @cached_property
+    def _paid(self) -> Floats:
+        assert self._payoffs is not None
+        return _moments(self._starts, self._moves, self._payoffs).reshape(2, *self._rewards.shape)
 
     def _pairs(self) -> Ints:
         """The pair of each move, numbered over all seeds."""

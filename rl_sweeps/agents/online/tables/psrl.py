@@ -1,7 +1,8 @@
 """PSRL (Osband, Russo and Van Roy, 2013): draw an MDP from the posterior, and play its best policy.
 
 A pair's next state has a Dirichlet prior, with the weight of `prior` visits spread evenly over the
-states. Its reward has a uniform prior on [0, 1], and one visit reveals it.
+states. Its reward has a uniform prior on [0, 1], and one visit reveals it. Where rewards are
+random, that prior is on the mean, and each reward counts as that share of a win.
 
 A draw is kept by the clock, and not by visits. A policy that tries a rare action would otherwise be
 dropped sooner than the others, and get less than its share of the episodes.
@@ -33,12 +34,18 @@ class Psrl(TableAgent):
     hold: NonNegative = 1.0
     refit_growth: RefitGrowth = 100.0
 
+    def _drawn_rewards(self, task: OnlineTask, seen: Experience, rngs: Generators) -> Floats:
+        if task.facts.random_rewards:
+            won, lost = 1 + seen.visits * seen.rewards, 1 + seen.visits * (1 - seen.rewards)
+            return np.array([rng.beta(*own) for rng, *own in zip(rngs, won, lost, strict=True)])
+        guesses = np.array([rng.random(seen.visits.shape[1:]) for rng in rngs])
+        return np.where(seen.visits > 0, seen.rewards, guesses)
+
     def plan(self, task: OnlineTask, seen: Experience, q: Floats, rngs: Generators) -> None:
         shapes = seen.counts + self.prior / task.facts.d
         moves = np.array([rng.standard_gamma(own) for rng, own in zip(rngs, shapes, strict=True)])
         moves /= moves.sum(axis=3, keepdims=True)
-        guesses = np.array([rng.random(q.shape[2:]) for rng in rngs])
-        rewards = np.where(seen.visits > 0, seen.rewards, guesses)
+        rewards = self._drawn_rewards(task, seen, rngs)
         values = np.zeros(q.shape[1:3])
         for h in reversed(range(task.facts.H)):
             q[h] = rewards + np.einsum("isan,in->isa", moves, values)

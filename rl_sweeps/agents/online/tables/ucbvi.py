@@ -3,8 +3,9 @@
     Q_h(s, a) = min(the last plan's Q_h(s, a), H, r(s, a) + Phat V_{h+1}(s, a) + b_h(s, a))
     b_h(s, a) = bonus (H - h) sqrt(ln T / 2n(s, a))
 
-A pair that was never tried is worth H. The bonus is Hoeffding's radius. The proof's is some tens of
-times larger, and would keep every Q at H for any T that can be run. All steps share one model.
+A pair that was never tried is worth H. The bonus is Hoeffding's radius for r + V, which lies in
+[0, H - h], so it covers random rewards too. The proof's is some tens of times larger, and would
+keep every Q at H for any T that can be run. All steps share one model.
 """
 
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ from rl_sweeps.core.outline import Outline
 from rl_sweeps.core.settings import NonNegative
 from rl_sweeps.rng.streams import Generators
 from rl_sweeps.theory.bound import Bound
-from rl_sweeps.theory.regret import ucbvi_bounds
+from rl_sweeps.theory.regret import UCB_IN_THE_GAP, ucbvi_bounds
 from rl_sweeps.theory.schedules import hoeffding_bonus
 
 
@@ -43,7 +44,8 @@ class Ucbvi(TableAgent):
             values = max_over_actions(q[h])
 
     def claims(self, facts: EpisodicFacts) -> Sequence[Bound]:
-        return ucbvi_bounds(facts.H, facts.d, facts.actions)
+        bounds = ucbvi_bounds(facts.H, facts.d, facts.actions)
+        return (*bounds, UCB_IN_THE_GAP) if facts.H == facts.d == 1 else bounds
 
     def outline(self, task: OnlineTask) -> Outline:
         note = f"the bonus is {self.bonus:g} times Hoeffding's radius, under the proof's"
