@@ -39,6 +39,7 @@ from rl_sweeps.notebook.trials import (
     as_subject,
     built,
     make,
+    name_of,
     run_rows,
     trials,
 )
@@ -52,6 +53,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from pandas import DataFrame
+
+    from rl_sweeps.hunt.find import Hunt
 
 __all__ = [
     "Boltzmann",
@@ -90,6 +93,7 @@ __all__ = [
     "check",
     "draw",
     "fit",
+    "hunt",
     "learn",
     "load",
     "load_slopes",
@@ -151,6 +155,22 @@ def sweep(
     fails is logged, and has the status `failed`.
     """
     return run_sweep([*overrides, keys], Path(config_dir) if config_dir else None, progress)
+
+
+def hunt(
+    agent: Any, *, architecture: Any = Theory, out: str | Path | None = None, **keys: Any
+) -> "Hunt":
+    """Searches small MDPs for one that breaks the agent's claim in T. It is true if it finds one.
+
+    `keys` are those of the command: `minutes`, `quantile` and `seed`.
+    """
+    from rl_sweeps.hunt import hunting
+
+    settings = hunting.HuntSettings.parse(keys | {"out": out and str(out)})
+    parts, words = (built("agent", agent), built("architecture", architecture)), []
+    if isinstance(agent, str) and architecture is Theory:
+        words.append(f"agent={agent}")
+    return hunting.hunt(*parts, settings, name_of(agent), words)
 
 
 def load(folder: str | Path | Sweep, last: bool = False) -> "DataFrame":

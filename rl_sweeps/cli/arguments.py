@@ -21,6 +21,7 @@ examples:
   rl-sweeps agent=sto_tq,seq_tq env=garnet samples=1e6,1e7,1e8
   rl-sweeps agent=seq_tq env=leaky env.ties=1,2 env.gamma=0.9,0.95,0.975 accuracy=0.1
   rl-sweeps agent=ucbvi env=lock env.gap=0.2,0.1,0.05 x=env.gap T=1e6
+  rl-sweeps hunt agent=my_file.MyAgent
   rl-sweeps trial=my_file.MyTrial trial.n=100,1000,10000
   rl-sweeps experiment=smoothness launcher=slurm launcher.partition=gpu device=cuda
   rl-sweeps agent=snn_vi env=barron --cfg job      (lists every key and its value)
@@ -52,6 +53,10 @@ def _add_sweep(parser: argparse.ArgumentParser) -> None:
         help='eval "$(rl-sweeps -sc install=bash)"',
     )
     add("--version", action="version", version=f"rl-sweeps {__version__}")
+
+
+def _add_hunt(parser: argparse.ArgumentParser) -> None:
+    _add_overrides(parser, "agent= and its keys; minutes= (1), out=, quantile= and seed=")
 
 
 def _add_folder(parser: argparse.ArgumentParser) -> None:
@@ -106,6 +111,7 @@ COMMANDS = {
     "report": Command("folder:report", "write a sweep's report, tables and figures", _add_report),
     "publish": Command("folder:publish", "upload a sweep to W&B, with a workspace", _add_publish),
     "fit": Command("fit:fit", "fit slopes to curves that other tools logged", add_fit),
+    "hunt": Command("hunt:hunt", "search small MDPs for one that breaks a claim", _add_hunt),
     "check": Command("check:check", "check your own agent, env or trial", _add_overrides),
 }
 

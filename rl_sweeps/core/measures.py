@@ -45,7 +45,7 @@ class Measure:
     crossing_of: str = ""
     """No run has it: it is where the mean of this measure crosses a ladder's accuracy."""
     follows_fit: bool = False
-    """Whether a longer fit is taken to change it as it changes the TD error."""
+    """Whether what a longer fit does to the TD error tells what it would do to this."""
     small_count: int = 16
     """Along a count that starts under this, lower-order terms can raise its slope."""
     lower_bounds: tuple[Bound, ...] = ()

@@ -5,7 +5,7 @@ which follows it is steered towards no theorem.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from rl_sweeps.core.scales import scale
 from rl_sweeps.stats import effort
@@ -28,7 +28,7 @@ _STEPS = 100, 4
 _WIDTH_TO_TOLERANCE, _STUCK_TO_MEET = 0.4, 50
 
 
-def _listed(values: Sequence[float]) -> str:
+def listed(values: Iterable[float]) -> str:
     """Exactly, and as 1e8 where that is shorter."""
     whole = (f"{round(value)}" for value in values)
     cut = ((text, text.rstrip("0")) for text in whole)
@@ -63,7 +63,7 @@ def ranges_beyond(line: Line[Block]) -> list[Overrides]:
             found.append([budgets[0] * _STEPS[-1] ** step for step in range(MIN_POINTS)])
     if line.key != key or len(budgets) >= MIN_POINTS:
         found += ([step * one for one in budgets] for step in _STEPS[not goes_far :])
-    return [{key: _listed(values)} for values in found if values[-1] <= _LAST_BUDGET]
+    return [{key: listed(values)} for values in found if values[-1] <= _LAST_BUDGET]
 
 
 def _has_stuck_runs(finding: Finding) -> bool:
@@ -118,7 +118,7 @@ def _setting_beyond(line: Line[Block], finding: Finding) -> Overrides:
     counts = [value for value in values if type(value) is int]
     if line.x != line.key or counts != values or (finding.bound and finding.bound.small_x):
         return {}
-    return {line.key: _listed([_STEPS[-1] * count for count in counts])}
+    return {line.key: listed([_STEPS[-1] * count for count in counts])}
 
 
 def _range_before_zero(line: Line[Block], finding: Finding) -> Overrides:
@@ -126,7 +126,7 @@ def _range_before_zero(line: Line[Block], finding: Finding) -> Overrides:
     x, left = finding.points.x, finding.points.x[finding.points.y > 0]
     if line.key != line.first.budget_key or not len(left) or x[0] * left[-1] < x[-1]:
         return {}
-    return {line.key: _listed((x * left[-1] / x[-1]).tolist())}
+    return {line.key: listed((x * left[-1] / x[-1]).tolist())}
 
 
 def next_overrides(line: Line[Block], finding: Finding) -> str:
@@ -148,7 +148,7 @@ def next_overrides(line: Line[Block], finding: Finding) -> str:
     if is_over and scale(line.x).is_count and len(x) and x[0] < least and not finding.reasons[1:]:
         values = [point[0].position.labels[line.key] for point in line.points]
         factor = 2 ** math.ceil(math.log2(least / x[0]))
-        found[line.key] = _listed([factor * v for v in values if isinstance(v, int)])
+        found[line.key] = listed([factor * v for v in values if isinstance(v, int)])
     if not found and (is_over or is_early(line, finding)):
         found |= next(iter(ranges_beyond(line)), {})
     if not found and (is_over or finding.curved):

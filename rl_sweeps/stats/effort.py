@@ -2,7 +2,8 @@
 
 A run that trains a network ends by making its last fit again with more effort. If that changes the
 TD error by a factor which itself has a slope, more effort would move the TD error's slope by as
-much. The theorems bound greedy regret by that error, so it is taken to move in the same way.
+much. Greedy regret is the chance of a mistake times its size, and both can follow that error. So it
+is taken to move twice as far.
 """
 
 import math
@@ -35,7 +36,7 @@ def factors(block: Block, measure: Measure, seeds: Ints) -> Floats | None:
     found: Floats = np.maximum(after, rounding) / np.maximum(before, rounding)
     if measure.is_regret:  # Only the greedy part depends on the fit.
         greedy, whole = (_means(block, m.name, seeds) for m in (GREEDY_REGRET, measure))
-        found = 1 + (found - 1) * np.divide(greedy, whole, np.ones_like(whole), where=whole > 0)
+        found = 1 + (found**2 - 1) * np.divide(greedy, whole, np.ones_like(whole), where=whole > 0)
     return found
 
 

@@ -37,10 +37,11 @@ def test_only_a_factor_that_changes_with_T_voids_a_verdict(shift, verdict):
 
 def test_the_note_gives_the_shift_and_next_the_effort():
     found = findings(-0.08, np.random.default_rng(0), f"{LINE} agent.effort=2")
-    assert "a longer last fit moves it by -0.0" in found["regret_greedy"].notes[0]
+    assert "a longer last fit moves it by -0.1" in found["regret_greedy"].notes[0]
     assert found["regret_greedy"].next == "agent.effort=8"
-    # Of the total, the greedy part is then 0.3 in 1.1.
-    assert found["regret"].effort_shift.value == pytest.approx(-0.08 * 3 / 11, abs=0.005)
+    assert found["regret_greedy"].effort_shift.value == pytest.approx(-0.16, abs=0.02)
+    # Of the total, the greedy part is then 0.45 in 1.25.
+    assert found["regret"].effort_shift.value == pytest.approx(-0.16 * 0.36, abs=0.01)
 
 
 def test_a_starved_optimiser_is_caught_by_a_sweep_and_by_fit(here):

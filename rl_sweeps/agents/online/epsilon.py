@@ -76,6 +76,10 @@ class EpsilonGreedy(WithParts):
         myopia, log_power = self.myopia or facts.myopia, theorem.regret_log_power
         return regret_bounds(theorem.b0, myopia, self.epsilon_decay, log_power, theorem.name)
 
+    def outside_claim(self, mdp: Any, H: int) -> str | None:
+        is_safe = self.myopia is None or self.myopia >= H
+        return None if is_safe else "the MDP's myopia may be over the one that it assumes"
+
     def _assumptions(self, facts: EpisodicFacts) -> list[str]:
         if self.part_makers():
             return ["a part is not the paper's, so its theorem does not apply"]

@@ -129,6 +129,10 @@ class EpisodicAgent(Component):
         """The exponents that its theory gives on such an env."""
         return ()
 
+    def outside_claim(self, mdp: Any, H: int) -> str | None:
+        """Why its claim does not cover that `FiniteMDP`, if it does not. Only `hunt` asks."""
+        return None
+
     @abstractmethod
     def outline(self, task: OnlineTask) -> Outline:
         """What it will do on `task`, without doing it. Raises `InputError` if it cannot."""

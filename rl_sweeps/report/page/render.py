@@ -62,7 +62,7 @@ def _listing(series: Series) -> plots.Json:
 
 
 @cache
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("rl_sweeps.report.page"),
         autoescape=True,
@@ -79,7 +79,7 @@ def _template() -> jinja2.Template:
         "tables": tables,
         "wording": wording,
     }
-    return environment.get_template("report.html")
+    return environment.get_template(name)
 
 
 def render(results: Results, charts: Mapping[str, Sequence[Chart]]) -> str:
@@ -94,7 +94,7 @@ def render(results: Results, charts: Mapping[str, Sequence[Chart]]) -> str:
         "formulaStarts": FORMULA_STARTS,
         "latexEscapes": LATEX_ESCAPES,
     }
-    return _template().render(
+    return template("report.html").render(
         results=results,
         title=results.folder.resolve().name,
         counts=results.counts(results.blocks),

@@ -10,7 +10,7 @@ dropped sooner than the others, and get less than its share of the episodes.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -56,6 +56,9 @@ class Psrl(TableAgent):
 
     def claims(self, facts: EpisodicFacts) -> Sequence[Bound]:
         return PSRL_BOUNDS
+
+    def outside_claim(self, mdp: Any, H: int) -> str:
+        return "its bound is on the mean over its prior, which no single MDP can break"
 
     def outline(self, task: OnlineTask) -> Outline:
         facts, own = task.facts, super().outline(task)

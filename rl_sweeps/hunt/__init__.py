@@ -1,0 +1,1 @@
+"""Searches small MDPs for one that breaks an agent's claim."""
