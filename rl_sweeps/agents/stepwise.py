@@ -28,18 +28,27 @@ _KEPT = (bool, int, float, str, tuple, np.generic, np.ndarray, np.random.Generat
 _NUMBAS_PLACE = re.compile(r'File "([^"]+)", line (\d+)')
 
 
+def _called(function: FunctionType) -> dict[str, FunctionType]:
+    """The plain functions that it names. Numba has its own of NumPy's."""
+    named = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    plain = {name: own for name, own in named.items() if isfunction(own) and own is not function}
+    return {name: own for name, own in plain.items() if not own.__module__.startswith("numpy")}
+
+
+def _names(function: FunctionType) -> Iterator[str]:
+    yield from function.__code__.co_names
+    for own in _called(function).values():
+        yield from _names(own)
+
+
 @cache
 def _jitted(function: FunctionType, makes_arrays: bool) -> Any:
-    """With the plain functions that it calls. An index out of range is an error, as in Python."""
-    known = dict(function.__globals__)
-    copy = FunctionType(function.__code__, known, None, function.__defaults__, function.__closure__)
+    """With the functions that it calls. An index out of range is an error, as in Python."""
+    helpers = {name: _jitted(own, makes_arrays) for name, own in _called(function).items()}
+    known, code = function.__globals__ | helpers, function.__code__
+    copy = FunctionType(code, known, None, function.__defaults__, function.__closure__)
     options: dict[str, Any] = {"boundscheck": True, "forceinline": True, "_nrt": makes_arrays}
-    known[function.__name__] = jitted = numba.njit(error_model="numpy", **options)(copy)
-    for name in function.__code__.co_names:
-        own = function.__globals__.get(name)
-        if isfunction(own) and own is not function and not own.__module__.startswith("numpy"):
-            known[name] = _jitted(own, makes_arrays)
-    return jitted
+    return numba.njit(error_model="numpy", **options)(copy)
 
 
 @cache
@@ -80,9 +89,7 @@ class Stepper:
         """`examples` has some arguments for each method, by its name."""
         self._player = player
         functions = [getattr(type(player), name) for name in examples]
-        used = {
-            name: getattr(player, name, None) for one in functions for name in one.__code__.co_names
-        }
+        used = {name: getattr(player, name, None) for one in functions for name in _names(one)}
         kept = {k: v for k, v in used.items() if isinstance(v, _KEPT) and k[0] != "_"}
         self.own = _tuple_of(tuple(kept))(**kept)
         self.state = [v for v in kept.values() if isinstance(v, np.ndarray | np.random.Generator)]

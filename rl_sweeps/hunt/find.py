@@ -106,13 +106,14 @@ class Hunt:
         finding, (states, actions, H) = find.finding, find.candidate.size
         slope, x, bound = finding.slope, finding.points.x, finding.bound
         assert bound
+        times = finding.points.y[-1] / find.bars[-1]
         sizes = f"{_counted(states, 'state')}, {actions} actions and {_counted(H, 'step')}"
         return [
             f"The claim of {self.agent} is broken by an MDP of {sizes}.",
             f"From T={listed(x[:1])} to {listed(x[-1:])}, its {finding.title} grows there as "
             f"T^{slope.value:.2f} [{slope.low:.2f}, {slope.high:.2f}], where it claims "
             f"T^{bound.exponent:.2f}.",
-            f"It ends at {finding.points.y[-1] / find.bars[-1]:,.3g} times the bar, which is the "
+            f"It ends at {times:,.{1 if times < 10 else 0}f} times the bar, which is the "
             f"claim with a generous constant. {find.runs_over} of {len(find.seeds)} fresh seeds "
             "end over the bar.",
         ]

@@ -51,7 +51,8 @@ def _conclusion(finding: Finding) -> str:
         text += f" That is shown for {finding.covers:.0%} of runs, and not for rarer ones."
     if verdict == "matches" and finding.accumulates:
         text += (
-            " It is a worst case, so on this range the bound looks tight."
+            f" It is the worst case of {finding.labels.get('env', 'one family')}, so the bound "
+            "looks tight there, on this range. Another problem may still break it."
             if finding.is_worst_case
             else " Only a worst case can show that the bound is tight."
         )

@@ -46,8 +46,10 @@ def test_q_star_satisfies_the_bellman_equation_against_the_sampler(env):
         for action in range(env.episodic_facts().actions):
             noise = rng.random((n, problem.noise_size))
             rewards, after = problem.step(states, np.full(n, action), noise)
-            assert 0 <= rewards.min() == rewards.max() <= 1
-            assert problem.q_star(env.H - 1, states[:1])[0, action] == pytest.approx(rewards[0])
+            assert 0 <= rewards.min() <= rewards.max() <= 1
+            assert env.episodic_facts().random_rewards or rewards.min() == rewards.max()
+            mean = pytest.approx(rewards.mean(), abs=4.5 * rewards.std() / n**0.5 + 1e-9)
+            assert problem.q_star(env.H - 1, states[:1])[0, action] == mean
             returns = rewards + problem.q_star(1, after).max(axis=1)
             error = problem.q_star(0, states[:1])[0, action] - returns.mean()
             assert abs(error) < 4.5 * returns.std() / n**0.5 + 1e-9

@@ -57,6 +57,30 @@ def test_a_row_of_zeros_ends_the_episode(load):
     assert (start_value(mdp, 0.9), mdp.added_states) == (-7, 1)
 
 
+@pytest.mark.parametrize("row", [0, np.nan, [1, 0, 0]])
+@pytest.mark.parametrize("rewards", [-1 - R, -1 - R_SAS])
+def test_a_missing_action_is_no_way_out(load, row, rewards):
+    """Only waiting is left, and every step of it costs."""
+    mdp = load(P=changed(SAS, np.s_[:, 1], row), R=changed(rewards, np.s_[:, 1], -np.inf))
+    values = np.linalg.solve(np.eye(3) - 0.9 * P[0], -1 - R[:, 0])
+    np.testing.assert_allclose(optimal_q(mdp, 0.9).max(axis=1), values)
+
+
+@pytest.mark.parametrize("shape", [(4, 3, 2, 3), (4, 3, 2), (3, 2)])
+def test_transitions_that_change_with_the_step(tmp_path, shape):
+    rng, values = np.random.default_rng(0), np.zeros(3)
+    p, r = rng.dirichlet(np.ones(3), (4, 3, 2)), rng.random(shape)
+    paid = np.broadcast_to(r if len(shape) == 4 else r[..., None], p.shape)
+    for h in reversed(range(4)):
+        values = (p[h] * (paid[h] + values)).sum(axis=2).max(axis=1)
+    np.savez(path := tmp_path / "m.npz", P=p, R=r)
+    env = File(path=str(path), H=4)
+    np.testing.assert_allclose(env.episodic().q_star(0, np.arange(3)).max(axis=1), values)
+    assert env.episodic_facts().random_rewards == (len(shape) == 4)
+    with pytest.raises(InputError, match=r"set env\.H=4"):
+        File(path=str(path)).episodic_facts()
+
+
 def changed(array, index, value):
     copy = array.astype(float)
     copy[index] = value
@@ -70,7 +94,11 @@ def changed(array, index, value):
         ({"P": changed(P, (1, 2, 0), 0)}, "sum of P is 0 at state 2, action 1"),
         ({"P": changed(P, (0, 1, 2), np.nan)}, "P is nan at state 1, action 0"),
         ({"P": changed(P, (1, 0), [1.5, -0.5, 0])}, "P is -0.5 at state 0, action 1"),
-        ({"R": changed(R, (2, 1), -np.inf)}, "R is -inf at state 2, action 1"),
+        ({"R": changed(R, (2, 1), np.inf)}, "R is inf at state 2, action 1"),
+        ({"R": changed(R, 2, -np.inf)}, "every R is -inf at state 2: a state needs an action"),
+        ({"P": SAS, "R": changed(R_SAS, (1, 0, 2), -np.inf)}, "action 0, next state 2"),
+        ({"P": changed(SAS, (1, 0), 0), "R": R_SAS}, "lacks this action.*ends the episode"),
+        ({"P": np.stack([SAS, changed(SAS, (1, 0), 0.5)])}, "1.5 at step 1, state 1, action 0"),
         ({"R": R.T}, r"R has shape \(2, 3\)"),
         ({"P": P[0]}, "P has shape"),
         ({"P": P.astype(object)}, "no pickle"),

@@ -59,6 +59,7 @@ assert (mine.labels["agent"], mine.verdict) == ("LazyOptimist", "matches")
 assert abs(mine.slope.value - 2 / 3) < 0.03 and sweep.comparisons["low"][0] > 0
 (in_H,) = lengths.findings
 assert (in_H.x, in_H.bound.exponent) == ("H", 1) and abs(in_H.slope.value - 1.035) < 0.03
+assert found.find.candidate.size[1:] == (2, 1) and found.finding.verdict == "linear"
 shards = set(sweep.folder.glob("shards/*/*"))
 """
     same = 'assert mine.verdict == "below" and set(again.folder.glob("shards/*/*")) == shards'

@@ -1,5 +1,7 @@
 """A slope that more effort would move gets no verdict."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -14,9 +16,14 @@ from support import plans
 LINE = "agent=snn_vi env=barron T=1000,8000,64000 seeds.count=16"
 
 
+@cache
+def cells_of(line):
+    return plans.plan(line).cells
+
+
 def findings(shift, rng, line=LINE):
     """A longer fit multiplies the TD error by 1.5 T^shift. A fifth of regret is greedy."""
-    cells, runs = plans.plan(line).cells, {}
+    cells, runs = cells_of(line), {}
     for cell in cells:
         T, noise = cell.position.budget, rng.lognormal(0, 0.05, (3, 16))
         error, greedy = noise[:2] * np.array([[T**-0.25], [T**0.5]])

@@ -9,6 +9,7 @@ from rl_sweeps.agents.online.dnn_vi import DnnVI
 from rl_sweeps.agents.online.dqn import Dqn
 from rl_sweeps.agents.online.histogram_vi import HistogramVI
 from rl_sweeps.agents.online.lsvi_ucb import LsviUcb
+from rl_sweeps.agents.online.q_ucb import QUcb
 from rl_sweeps.agents.online.snn_vi import SnnVI
 from rl_sweeps.agents.online.tables.eps_greedy import EpsGreedy
 from rl_sweeps.agents.online.tables.psrl import Psrl
@@ -39,6 +40,7 @@ TRIALS = [
     OnlineTrial(EpsGreedy(rho=0.8), Garnet(), 60),
     OnlineTrial(Ucbvi(refit_growth=2), Garnet(states=4, H=3), 10**9),
     OnlineTrial(EpsGreedy(refit_growth=2), Lock(gap=1e-3), 10**9),
+    OnlineTrial(QUcb(bonus=0.1), Garnet(), 60),
     OnlineTrial(Psrl(), Garnet(states=5), 60),
     OnlineTrial(HistogramVI(), Besov(), 100),
     OnlineTrial(LsviUcb(bonus=0.1), Linear(), 100),
