@@ -10,7 +10,7 @@ from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from inspect import isfunction
+from inspect import isfunction, ismodule
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -41,7 +41,20 @@ def _names(function: FunctionType) -> Iterator[str]:
         yield from _names(own)
 
 
-@cache
+def _constants(function: FunctionType) -> Iterator[object]:
+    """What Numba freezes into the code. A notebook may change it between two runs."""
+    names = function.__code__.co_names
+    named = [function.__globals__.get(name) for name in names]
+    named += [vars(one).get(name) for one in named if ismodule(one) for name in names]
+    for value in (*named, *(cell.cell_contents for cell in function.__closure__ or ())):
+        if isinstance(value, np.ndarray):
+            yield value.shape, value.tobytes()
+        elif isinstance(value, _KEPT):
+            yield repr(value)
+    for own in _called(function).values():
+        yield own, *_constants(own)
+
+
 def _jitted(function: FunctionType, makes_arrays: bool) -> Any:
     """With the functions that it calls. An index out of range is an error, as in Python."""
     helpers = {name: _jitted(own, makes_arrays) for name, own in _called(function).items()}
@@ -62,7 +75,7 @@ def _refusal(function: FunctionType, file: str, line: Any, cause: str) -> InputE
 
 
 @cache
-def _compiled(function: FunctionType, signature: tuple[Any, ...]) -> Any:
+def _compiled(function: FunctionType, signature: tuple[Any, ...], *constants: object) -> Any:
     """Counting references takes most of a step, so it is left out unless the code makes arrays."""
     code = function.__code__
     for step in dis.get_instructions(code):
@@ -94,7 +107,7 @@ class Stepper:
         self.own = _tuple_of(tuple(kept))(**kept)
         self.state = [v for v in kept.values() if isinstance(v, np.ndarray | np.random.Generator)]
         self.choose, self.update = (
-            _compiled(function, tuple(map(numba.typeof, (self.own, *given))))
+            _compiled(function, tuple(map(numba.typeof, (self.own, *given))), *_constants(function))
             for function, given in zip(functions, examples.values(), strict=True)
         )
 

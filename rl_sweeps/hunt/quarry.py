@@ -117,9 +117,8 @@ class Quarry:
         """Regret at T / 2 and at T, each on a fresh seed. The rows declare the same facts."""
         trial, seeds = self.trial(rows[0], T), list(islice(self._seeds, len(rows)))
         problems, marks = [one.problem for one in rows], np.array([T // 2, T])
-        player = trial.table_agent or self.agent
         try:
-            played = play(player, trial.task, problems, seeds, marks, "cpu", self.checkpoint)
+            played = play(trial.player, trial.task, problems, seeds, marks, "cpu", self.checkpoint)
         except NotBySeed:
             return np.vstack([self._played([one], T) for one in rows])
         return np.asarray(played.regrets.sum(axis=2))

@@ -40,18 +40,15 @@ from rl_sweeps.trials.base import ROUNDING, BaseTrial, Brief, Mismatch, Parts, c
 from rl_sweeps.trials.curves import marks_for, results_at
 from rl_sweeps.trials.own_measures import NotBySeed
 from rl_sweeps.trials.playing import Played, play
-from rl_sweeps.trials.regret import scoring_bytes
+from rl_sweeps.trials.playing_costs import NETWORK_KERNELS, seed_costs, with_engine
 from rl_sweeps.trials.result import Result
 from rl_sweeps.trials.tables import play as tables
-from rl_sweeps.trials.tables import stepping
 from rl_sweeps.trials.tables.unlucky import unluckiest_start
 from rl_sweeps.trials.values import Values, states_to_show
 
 SMALL_T = 40
 _MOST_PLAIN_EPISODES = 10**9
-_SECONDS_PER_STEP, _SECONDS_PER_RUN = 2e-6, 2e-4
-_SECONDS_TO_SOLVE, _CHEAP_SECONDS = 0.02, 1.0
-_NETWORK_KERNELS = {"rl_sweeps.networks.compiled.descent": 15.0}
+_CHEAP_SECONDS = 1.0
 _SCALES = (EPISODES, "H", "states", "actions", "d")
 
 
@@ -143,6 +140,10 @@ class OnlineTrial(BaseTrial):
         return self.agent.on_counts() if has_table else None
 
     @property
+    def player(self) -> EpisodicAgent:
+        return self.table_agent or self.agent
+
+    @property
     def uses_network(self) -> bool:
         return self.agent.uses_network
 
@@ -194,22 +195,6 @@ class OnlineTrial(BaseTrial):
     def claimable(self, measures: Sequence[Measure]) -> dict[str, Sequence[str]]:
         return {m.name: _SCALES for m in measures} | {EPISODES_TO_SOLVE.name: (*_SCALES, "size")}
 
-    def _table_shape(self) -> tuple[int, int, int]:
-        if not isinstance(self.instance, EpisodicFiniteEnv):
-            raise InputError("a table agent needs an env that subclasses EpisodicFiniteEnv")
-        return self.instance.shape()
-
-    def _scoring_cost(self) -> tuple[float, float]:
-        """Bytes and seconds for one seed."""
-        steps = self.T * self.env.H
-        if agent := self.table_agent:
-            memory, seconds = tables.costs_per_seed(agent, self.task, self._table_shape())
-            return memory, _SECONDS_PER_RUN + seconds
-        if isinstance(self.agent, StepAgent):
-            return 48.0 * self._table_shape()[2], 5 * _SECONDS_PER_RUN
-        setup = _SECONDS_PER_RUN if self.task.facts.finite else _SECONDS_TO_SOLVE
-        return scoring_bytes(self.task.facts, self.T), setup + _SECONDS_PER_STEP * steps
-
     def _bounds(self, own: Outline) -> tuple[Bound, ...]:
         """The greedy part is at most the total, so a claim on that holds for it too."""
         bounds = *self.agent.claims(self.task.facts), *own.bounds
@@ -219,7 +204,8 @@ class OnlineTrial(BaseTrial):
         return *bounds, *(replace(bound, y=greedy) for bound in valid if bound.y == REGRET.name)
 
     def outline(self) -> Outline:
-        own, (memory, seconds) = self.agent.outline(self.task), self._scoring_cost()
+        own = self.agent.outline(self.task)
+        memory, seconds = seed_costs(self.player, self.task, self.instance)
         env_bytes = self.instance.episodic_memory()
         # The packaged continuous envs share their nodes, and are solved one after the other.
         own_tables = self.env.is_random and not isinstance(self.env, MixtureEnv)
@@ -238,17 +224,8 @@ class OnlineTrial(BaseTrial):
         )
 
     def cost(self, outline: Outline) -> Cost:
-        cost = super().cost(outline).but(kernels=_NETWORK_KERNELS if self.uses_network else {})
-        if isinstance(self.agent, StepAgent):
-            return cost.but(kernels=stepping.KERNELS)
-        if not (agent := self.table_agent):
-            return cost
-        engines = tables.KERNELS if self.jumps else tables.SHORT_KERNELS
-        cost = cost.but(kernels=cost.kernels | engines)
-        if tables.plans_too_often(agent, self.task):
-            why = "it plans too often to gain much from jumps, so its time grows as a power of T"
-            cost = cost.but(warning=why)
-        return cost.but(seconds_per_batch=tables.seconds_per_batch(agent, self.task))
+        cost = super().cost(outline).but(kernels=NETWORK_KERNELS if self.uses_network else {})
+        return with_engine(cost, self.player, self.task)
 
     def for_the_judge(self, outline: Outline) -> dict[str, Any]:
         facts, env, epsilon = self.task.facts, self.instance, outline.schedule.get("epsilon")
@@ -299,9 +276,7 @@ class OnlineTrial(BaseTrial):
     ) -> Played:
         problems, own_facts = self.problems(seeds)
         task = _WatchedTask(self.task.facts, self.T, self.architecture, own_facts, read_T)
-        return play(
-            self.table_agent or self.agent, task, problems, seeds, marks, device, checkpoint
-        )
+        return play(self.player, task, problems, seeds, marks, device, checkpoint)
 
     @cached_property
     def _unluckiest_start(self) -> dict[str, float]:

@@ -83,7 +83,7 @@ def long_runs():
         archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
         subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
         Path(old, "rl_sweeps/conf").symlink_to("../conf")
-        for agent, env in PAIRS[1:3]:
+        for agent, env in PAIRS[:3]:
             then = _one_run({"name": agent}, env, 10**6, code=old)
             now = _one_run({"name": agent, "effort_check": None, "passes": 2}, env, 10**6)
             work, ratio = f"`{agent}` on `{env['name']}`, T=1e6", then["seconds"] / now["seconds"]

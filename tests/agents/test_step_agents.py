@@ -12,6 +12,7 @@ from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.envs.finite.bandit import Bandit
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.trials.online import OnlineTrial
+from support.manual import Page
 
 ENV = Garnet(states=3, actions=2, H=3, instance=0, gamma=0.5)
 
@@ -71,6 +72,20 @@ def test_ties_are_broken_evenly_and_a_run_covers_shorter_ones():
     assert found[short] == OnlineTrial(Idle(), trial.env, 100).run([3])
 
 
+ACTION = 0
+
+
+def test_a_constant_that_changes_between_two_runs_is_compiled_anew(monkeypatch):
+    class Set(QUcb):
+        def act(self, h, state):
+            return ACTION
+
+    bandit = Bandit(gap=0.5, instance=0)
+    first = api.run(Set, bandit, T=10, seeds=1)["regret"][0]
+    monkeypatch.setitem(globals(), "ACTION", 1)
+    assert {first, api.run(Set, bandit, T=10, seeds=1)["regret"][0]} == {0, 5}
+
+
 class Counting(QUcb):
     def update(self, h, s, a, r, reached):
         self.q[h, s, a] = r
@@ -117,3 +132,10 @@ def test_q_learning_along_one_trajectory_has_the_rate_of_a_mean():
     assert api.fit(runs, "samples", "error")[0].slope.value == pytest.approx(-0.5, abs=0.07)
     assert (runs["samples_used"] == runs["samples"]).all()
     api.check(Trajectory)
+
+
+def test_the_manuals_step_agent_runs_from_the_command(here):
+    page = Page("extending.md")
+    page.write_files(here.user.home)
+    here.sweep(" ".join([*page.command("Hopeful"), "env.states=3", "env.H=6"]))
+    assert float(here.user.table("slopes")[0]["high"]) < 0.9
