@@ -90,15 +90,11 @@ class Search:
     ) -> Iterator[tuple[list[Candidate], int]]:
         rng = self._rng
         yield [at_random(size, noisy, rng) for _ in range(_RUNS_A_ROUND)], 1
-        if self._parents:
-            parent = self._parents[
-                0 if self._parents[0].share else rng.integers(len(self._parents))
-            ]
+        if parents := self._parents:
+            parent = parents[0 if parents[0].share else rng.integers(len(parents))]
             seeds = 4 if parent.share else 2
-            yield (
-                [changed(parent.candidate, rng) for _ in range(_RUNS_A_ROUND // 2 // seeds)],
-                seeds,
-            )
+            count = _RUNS_A_ROUND // 2 // seeds
+            yield [changed(parent.candidate, rng) for _ in range(count)], seeds
 
     def leads(self) -> Iterator[Lead]:
         """Without end."""

@@ -56,29 +56,25 @@ class QNetwork:
         on_axis = draws.integers(d, units, 1) == self._place.arange(d)
         return as_tensor(slopes * on_axis), as_tensor(-slopes * draws.uniform(units, 1))
 
+    def _fresh_units(self, layer: int, below: torch.Tensor | None) -> tuple[torch.Tensor, ...]:
+        """Weights and biases. Past the first layer, a kink lies between two rows of the data."""
+        if below is None or layer == 0:
+            return self._first_layer()
+        weights = self._hidden_layer(self.network.weights[layer])
+        rows = torch.as_tensor(self._draws.integers(below.shape[2], weights.shape[1], 2))
+        return weights, -torch.bmm(weights, below).gather(2, rows).mean(2, True)
+
     def _revive(self, data: Data) -> None:
         """Draws anew each unit that does nothing, since no gradient would ever bring it back."""
-        network, draws = self.network, self._draws
+        network = self.network
         below = select(data, 0, min(data.targets.shape[1], _PROBING_ROWS))[0]
-        for layer, (weight, bias) in enumerate(
-            zip(network.weights[:-1], network.biases, strict=False)
-        ):
-            above = network.weights[layer + 1]
-            is_idle = ~(above != 0).any(1)[..., None] | (affine(weight, bias, below) <= 0).all(
-                2, True
-            )
+        for layer, above in enumerate(network.weights[1:]):
+            weight, bias = network.weights[layer], network.biases[layer]
+            is_idle = (affine(weight, bias, below) <= 0).all(2, True) | (above == 0).all(1, True).mT
             if self.limits.path_norm is not None:
                 is_idle |= idle_units(network)
-            if below is None or layer == 0:
-                fresh, offsets = self._first_layer()
-            else:  # Its kink lies between two rows of the data.
-                fresh, rows = (
-                    self._hidden_layer(weight),
-                    draws.integers(below.shape[2], weight.shape[1], 2),
-                )
-                offsets = -torch.bmm(fresh, below).gather(2, torch.as_tensor(rows)).mean(2, True)
-            weight.copy_(fresh.where(is_idle, weight))
-            bias.copy_(offsets.where(is_idle, bias))
+            for block, fresh in zip((weight, bias), self._fresh_units(layer, below), strict=True):
+                block.copy_(fresh.where(is_idle, block))
             above.masked_fill_(is_idle.mT, 0)
             below = affine(weight, bias, below).relu_()
 

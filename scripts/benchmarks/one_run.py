@@ -20,7 +20,8 @@ def squared_errors(network, loss):
 
 
 def main(agent, env, T, seeds, longer):
-    agent, env, fits = make("agent", **agent), make("env", instance=0, **env), {}
+    agent, fits = make("agent", agent.pop("name"), **agent), {}
+    env = make("env", env.pop("name"), instance=0, **env)
     run(agent, env, T=300, seeds=[0])
     real, problem = QNetwork.fit, env.episodic()
 
