@@ -1,5 +1,6 @@
 """Finds a candidate on which regret passes the bar, and makes it as small as it can be."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import cycle
@@ -15,7 +16,7 @@ _RUNS_A_ROUND, _PARENTS = 96, 3
 # Fewer than this share of runs over the bar would take too many seeds to confirm.
 _RAREST = 1 / 20
 # A smaller MDP is taken only if its excess is safely over 1.
-_ROOM = 1.5
+_ROOM = 5
 
 
 class Lead(NamedTuple):
@@ -26,7 +27,8 @@ class Lead(NamedTuple):
 
     @property
     def promise(self) -> tuple[float, float]:
-        return min(self.share, 0.5), self.excess
+        """To be confirmed, it must be over the bar both often and by much."""
+        return self.share * math.log1p(max(self.excess, 0)), self.excess
 
     @property
     def can_be_confirmed(self) -> bool:
