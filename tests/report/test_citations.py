@@ -23,6 +23,10 @@ CITED = {
         "ucbvi": ["Azar et al., Theorem 1"],
         "psrl": ["Osband et al., Theorem 1"],
     },
+    "env=bandit env.gap=0.1 T=1e6": {
+        "q_ucb": ["Jin et al., Theorem 1"],
+        "ucbvi": ["Azar et al., Theorem 1", "Auer et al., Theorem 1"],
+    },
     "env=garnet env.gamma=0.4,0.9 samples=1e6": {
         "sto_tq": ["Li, Xu and Yu, Theorem 1"],
         "seq_tq": ["Li, Xu and Yu, Theorem 2", "Li, Xu and Yu, Theorem 3"],
