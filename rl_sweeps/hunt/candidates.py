@@ -63,6 +63,14 @@ class Candidate:
         """States, actions and steps."""
         return len(self.P), self.P.shape[1], self.H
 
+    def moves(self) -> Iterator[tuple[int, int, int, float, float]]:
+        """Each state, action, next state, chance and reward that an episode can meet."""
+        is_met = self.start > 0
+        for _ in range(min(self.H - 1, len(self.P))):
+            is_met = is_met | self.P[is_met].any(axis=(0, 1))
+        for s, a, reached in np.argwhere(self.P * is_met[:, None, None]).tolist():
+            yield s, a, reached, float(self.P[s, a, reached]), float(self.R[s, a, reached])
+
     def save(self, path: Path) -> None:
         with replacing(path) as temporary:
             np.savez(temporary, P=self.P, R=self.R * (self.P > 0), start=self.start)

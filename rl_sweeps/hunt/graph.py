@@ -27,9 +27,8 @@ def draw_graph(axes: Axes, mdp: Candidate) -> None:
     states = len(mdp.P)
     angles = np.pi - 2 * np.pi * np.arange(states) / states
     outward = np.column_stack([np.cos(angles), np.sin(angles)])
-    places, moves = outward * max(1, states / 3.5) * (states > 1), defaultdict(list)
-    for state, action, reached in zip(*np.nonzero(mdp.P), strict=True):
-        chance, reward = mdp.P[state, action, reached], mdp.R[state, action, reached]
+    places, moves = outward * max(1, (states - 1) / 1.7) * (states > 1), defaultdict(list)
+    for state, action, reached, chance, reward in mdp.moves():
         moves[state, reached].append((action, f"a{action}: {chance:.6g}, pays {reward:.6g}"))
     for state, place in enumerate(places):
         axes.add_patch(
@@ -62,7 +61,7 @@ def draw_graph(axes: Axes, mdp: Candidate) -> None:
         ends = tail + _RADIUS * (along + 0.4 * aside), head - _RADIUS * (along - 0.4 * aside)
         axes.add_patch(FancyArrowPatch(ends[0], ends[1], connectionstyle="arc3,rad=0.25", **style))
         _label(
-            axes, 0.6 * ends[0] + 0.4 * ends[1] + 0.125 * np.linalg.norm(head - tail) * aside, lines
+            axes, 0.68 * ends[0] + 0.32 * ends[1] + 0.1 * np.linalg.norm(head - tail) * aside, lines
         )
     reach = np.abs(places).max(axis=0) + np.array([1.55, 0.9])
     axes.set(xlim=(-reach[0], reach[0]), ylim=(-reach[1], reach[1]), aspect="equal")
