@@ -52,8 +52,10 @@ def test_the_note_gives_the_shift_and_next_the_effort():
 
 
 def test_a_starved_optimiser_is_caught_by_a_sweep_and_by_fit(here):
-    line = "agent=snn_vi env=linear env.H=2 architecture=fixed T=100,1000,10000 agent.passes=0"
-    here.sweep(f"{line} agent.steps_per_root=0 agent.batch_size=8 agent.min_steps=20")
+    line = "agent=snn_vi env=linear env.H=2 architecture=fixed T=30,500,8000 agent.passes=0"
+    here.sweep(
+        f"{line} agent.steps_per_root=0 agent.batch_size=8 agent.min_steps=20 seeds.count=32"
+    )
     (row,) = (one for one in here.user.table("slopes") if one["y"] == "td_error")
     assert (row["verdict"], row["next"]) == ("inconclusive", "agent.effort=4")
     assert float(row["effort_high"]) < 0
