@@ -14,6 +14,7 @@ for library in ("OMP", "MKL", "OPENBLAS"):
 # And a sweep takes one worker unless it asks for more, since each takes a second to start.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
+from rl_sweeps.planning.identity.opened import Opened  # noqa: E402
 from rl_sweeps.planning.identity.user_code import UserCode  # noqa: E402
 from support.inline import InlineSlot  # noqa: E402
 from support.user import InProcess, User  # noqa: E402
@@ -31,6 +32,7 @@ def own_imports(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, UserCode)]
+    Opened.watching.clear()
     homes = str(tmp_path_factory.getbasetemp())
     for name, module in list(sys.modules.items()):
         if type(module) is ModuleType and str(vars(module).get("__file__")).startswith(homes):

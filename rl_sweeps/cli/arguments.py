@@ -63,6 +63,11 @@ def _add_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the sweep's folder")
 
 
+def _add_accept(parser: argparse.ArgumentParser) -> None:
+    _add_folder(parser)
+    parser.add_argument("--undo", action="store_true", help="make accepted runs stale again")
+
+
 def _add_last(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--last", action="store_true", help="only the last command's series")
 
@@ -106,7 +111,7 @@ COMMANDS = {
     "solve": Command("solve:solve", "print an env's exact optimal values as JSON", _add_overrides),
     "status": Command("folder:status", "show where a sweep's runs stand", _add_series),
     "resume": Command("folder:resume", "compute what a sweep still lacks", _add_resume),
-    "accept": Command("folder:accept", "keep stale runs after a harmless edit", _add_folder),
+    "accept": Command("folder:accept", "keep stale runs after a harmless edit", _add_accept),
     "cancel": Command("folder:cancel", "cancel a sweep's SLURM jobs", _add_folder),
     "report": Command("folder:report", "write a sweep's report, tables and figures", _add_report),
     "publish": Command("folder:publish", "upload a sweep to W&B, with a workspace", _add_publish),

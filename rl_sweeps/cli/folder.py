@@ -56,6 +56,11 @@ def status(arguments: Namespace) -> int:
         )
     for reason in filter(None, dict.fromkeys(cell.standing.unchecked for cell in cells)):
         console.print(f"not checked against today's code: {reason}", style="yellow")
+    if accepted := {cell.id for cell in cells if cell.standing.accepted}:
+        console.print(
+            f"accepted: {sum(map(status.inventory.accepted_runs, accepted))} run(s) of earlier "
+            f"code. To undo: rl-sweeps accept {store.quoted} --undo"
+        )
     print_failures(console, cells, status.failed, tracebacks=False, folder=store.given)
     if store.in_use():
         console.print("A command is at work on this folder now.")
@@ -76,7 +81,11 @@ def resume(arguments: Namespace) -> int:
 
 def accept(arguments: Namespace) -> int:
     from rl_sweeps.workflow.accept import accept as accept_runs
+    from rl_sweeps.workflow.accept import undo
 
+    if arguments.undo:
+        undo(arguments.folder, Printer())
+        return 0
     return 0 if accept_runs(arguments.folder, Printer()) else FAILED
 
 

@@ -114,6 +114,8 @@ class Standing(Record):
     """What has changed since they were computed."""
     unchecked: str = ""
     """Why today's code could not be compared with theirs."""
+    accepted: str = ""
+    """Says so if some were computed by earlier code, and `accept` kept them."""
 
     @property
     def is_current(self) -> bool:

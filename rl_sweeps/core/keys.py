@@ -12,6 +12,8 @@ AGENT_GROUPS = ("agent", "env", "architecture")
 COMPONENT_GROUPS = (*AGENT_GROUPS, TRIAL)
 EXPLORATION, REGRESSOR = PARTS = ("exploration", "regressor")
 """Keys of an agent that name a class, whose own settings follow a dot."""
+SAVED_CODE = "notebook_code"
+"""Within a sweep's folder: the classes that a notebook defined, as modules."""
 SAVED_PREFIX = "notebook_"
 """It starts the name of a module that holds a class from a notebook."""
 JUMPS, UNCOVERED_WIDTH, RANDOM_REWARDS = SOME_RUNS_ONLY = (
@@ -20,6 +22,10 @@ JUMPS, UNCOVERED_WIDTH, RANDOM_REWARDS = SOME_RUNS_ONLY = (
     "the law of the random rewards",
 )
 """What only some runs of a class have in their origin."""
+VERSION, CODE = "version ", "code "
+"""They start the value of a packaged class in an origin, and of a user's module."""
+INPUT = "'s input"
+"""It ends the name of a component's `input_digest` in an origin."""
 EPISODES, SAMPLES, ACCURACY = BUDGET_KEYS = ("T", "samples", "accuracy")
 
 

@@ -13,8 +13,8 @@ SUBJECTS = ("agent", "env", "trial")
 """The labels that say what was run."""
 OVER = "over"
 """The label that says what a series is the worst or best of, such as 'worst env.gap'."""
-SOURCE = "from"
-"""The label that tells runs of different code apart, where folders were combined."""
+SOURCE, ENV_SOURCE = SOURCES = "from", "env_from"
+"""The labels that tell combined folders apart: where agents differ, and where envs do."""
 
 
 class Record(BaseModel):

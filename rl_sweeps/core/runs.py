@@ -12,7 +12,16 @@ from rl_sweeps.core.records import Record
 
 RunKey = tuple[str, int]
 """A cell's id and a seed."""
-RUN_COLUMNS = ("seed", "status", "seconds", "stuck_regret", "stale", "unchecked", "claims")
+RUN_COLUMNS = (
+    "seed",
+    "status",
+    "seconds",
+    "stuck_regret",
+    "stale",
+    "unchecked",
+    "accepted",
+    "claims",
+)
 """Those of runs.csv that are neither settings nor measures."""
 
 

@@ -114,6 +114,8 @@ class Component(Settings):
     """A packaged class raises it whenever its results change, which makes their runs stale."""
     added_settings: ClassVar[dict[str, Any]] = {}
     """Keys that a packaged class gained later, each with the value that acts as before."""
+    may_probe: ClassVar[bool] = True
+    """False for a user's class that must run only when asked, and not to check stored runs."""
 
     @property
     def keeps_state(self) -> bool:

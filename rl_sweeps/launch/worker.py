@@ -15,7 +15,6 @@ from rl_sweeps.core.checkpoint import Checkpoint
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.runs import Failure, Failures, Runs, padded
 from rl_sweeps.launch.jobs import Job, halves
-from rl_sweeps.planning.identity.origin import has_user_code
 from rl_sweeps.planning.identity.user_code import UserCode
 from rl_sweeps.planning.provenance import library_versions
 from rl_sweeps.planning.review import Reviewer
@@ -111,14 +110,16 @@ class Worker:
     def store(self, cell: Cell, trial: BaseTrial, device: str, runs: Runs) -> None:
         """Only if what ran is what the cell's id stands for."""
         self._reviewer.checked_trial(cell)
-        if has_user_code(trial) and (unforeseen := self._code.unforeseen()):
-            raise InputError(
-                f"the module {unforeseen[0]} was imported in a way that planning cannot follow, so "
-                "an edit to it would go unseen. Import it at the top of your file"
-            )
-        versions = self._versions | self._reviewer.identifier.library_versions()
-        setup, plan = Setup(device=device, versions=versions), self.plan.of_cells([cell])
-        write_shard(self.folder, cell.id, runs, About(setup=setup, written=time.time(), plan=plan))
+        identifier = self._reviewer.identifier
+        about = About(
+            setup=Setup(
+                device=device, versions=self._versions | identifier.library_versions(trial)
+            ),
+            written=time.time(),
+            plan=self.plan.of_cells([cell]),
+            files=identifier.files(trial),
+        )
+        write_shard(self.folder, cell.id, runs, about)
 
 
 class _Progress:

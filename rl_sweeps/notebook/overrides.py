@@ -12,10 +12,10 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from rl_sweeps.agents.online.parts.exploration import Exploration
 from rl_sweeps.agents.online.parts.regressor import OwnRegressor, named_regressor
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.keys import COMPONENT_GROUPS, REGRESSOR, TARGET
+from rl_sweeps.core.keys import COMPONENT_GROUPS, REGRESSOR, SAVED_PREFIX, TARGET
 from rl_sweeps.core.naming import path_of
 from rl_sweeps.core.settings import UNSET, Component
-from rl_sweeps.notebook.saved_code import MAIN, SavedCode
+from rl_sweeps.notebook.saved_code import is_importable, module_text
 from rl_sweeps.planning.components import packaged_options
 from rl_sweeps.planning.identity.origin import is_packaged
 from rl_sweeps.planning.overrides import Override
@@ -27,11 +27,26 @@ _SEQUENCES = list, tuple, range, np.ndarray
 
 class Translator:
     def __init__(self) -> None:
-        self.code = SavedCode()
+        self.objects: dict[str, Any] = {}
+        """The user's classes and functions, by the path at which a worker finds each."""
+        self.modules: dict[str, str] = {}
+        """The text of a module for each that cannot be imported, by its name."""
+
+    def _path(self, named: Any) -> str:
+        name, module = named.__name__, SAVED_PREFIX + named.__name__
+        if not name.isidentifier():
+            raise InputError(f"a sweep cannot name {name}: define it with def")
+        is_saved = not (is_importable(named) and named.__qualname__ == name)
+        path = f"{module}.{name}" if is_saved else path_of(named)
+        if self.objects.setdefault(path, named) is not named:
+            raise InputError(f"two different classes are called {name}: rename one")
+        if is_saved and module not in self.modules:
+            self.modules[module] = module_text(named)
+        return path
 
     def _name(self, named: Any) -> str:
         if not is_packaged(named):
-            return self.code.path(named)
+            return self._path(named)
         if issubclass(named, Exploration):
             return str(named.path())
         options = (packaged_options(group).get(path_of(named)) for group in COMPONENT_GROUPS)
@@ -44,13 +59,11 @@ class Translator:
             name: UNSET if field.is_required() else field.get_default(call_default_factory=True)
             for name, field in kind.model_fields.items()
         }
-        # A notebook's default may come from a variable that has changed since.
-        own = {k for base in kind.__mro__ if base.__module__ == MAIN for k in base.__annotations__}
         values = defaults if isinstance(given, type) else dict(given)
         stated = {
             key: value
             for key, value in values.items()
-            if value is not UNSET and (key in own or self._differs(value, defaults[key]))
+            if value is not UNSET and self._differs(value, defaults[key])
         }
         return {TARGET: self._name(kind)} | stated
 

@@ -4,8 +4,9 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from rl_sweeps.core.claims import CLAIMS
@@ -130,7 +131,8 @@ def run_sweep(
 ) -> Sweep:
     from rl_sweeps.notebook.observer import NotebookObserver
     from rl_sweeps.notebook.overrides import Translator
-    from rl_sweeps.planning.planner import SAVED_CODE, Order, short_digest
+    from rl_sweeps.notebook.vetting import vet
+    from rl_sweeps.planning.planner import Order, short_digest
     from rl_sweeps.store.checkpoints import Stopped
     from rl_sweeps.workflow import sweep as workflow
 
@@ -142,13 +144,15 @@ def run_sweep(
                 f"{given!r} is no override: write agent=..., or give text or a mapping"
             )
         read += [given] if isinstance(given, str) else translator.overrides(given)
-    order = Order.compose(read, config_dir)
-    if modules := translator.code.modules:
-        order = replace(order, folder_name=f"notebook-{short_digest(order.work)}")
-    for name, text in modules.items():
-        write_text(order.folder / SAVED_CODE / f"{name}.py", text)
+    order = replace(Order.compose(read, config_dir), vet=partial(vet, translator.objects))
     try:
-        outcome = workflow.sweep(order, observer)
+        with TemporaryDirectory() as saved:
+            if translator.modules:
+                folder = f"notebook-{short_digest(order.work)}"
+                order = replace(order, folder_name=folder, saved_code=Path(saved).resolve())
+            for name, text in translator.modules.items():
+                write_text(Path(saved, f"{name}.py"), text)
+            outcome = workflow.sweep(order, observer)
     except Stopped:
         raise KeyboardInterrupt from None
     for cause, runs in Counter(failure.cause for failure in outcome.failures.values()).items():

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ from rl_sweeps.core.keys import (
     ACCURACY,
     BUDGET_KEYS,
     COMPONENT_GROUPS,
+    SAVED_CODE,
     TARGET,
     is_setting,
     top_key,
@@ -33,12 +34,11 @@ from rl_sweeps.planning.provenance import provenance
 from rl_sweeps.planning.review import Reviewer, reviewing
 from rl_sweeps.planning.slurm_settings import parse_launcher
 from rl_sweeps.planning.stages import first_round
+from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Plan, Settling, Wandb
 from rl_sweeps.trials.base import Mismatch
 
 MAX_RUNS = 1_000_000
-SAVED_CODE = "notebook_code"
-"""Within a sweep's folder: the classes that a notebook defined, as modules."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,10 @@ class Order:
     import_paths: list[str]
     folder_name: str = ""
     """Its folder's within outputs/, if that is not to be named after the command."""
+    saved_code: Path | None = None
+    """A temporary folder with a notebook's classes, which the sweep's folder does not have yet."""
+    vet: Callable[[Plan], None] | None = None
+    """It may refuse the plan."""
 
     @classmethod
     def compose(cls, overrides: Sequence[str | Override], config_dir: Path | None = None) -> Self:
@@ -213,7 +217,7 @@ def _plan(order: Order, import_paths: list[str], reviewer: Reviewer) -> Plan:
     refuse_idle(reviewer.builder, found, keys)
     refuse_copies(found, keys)
     unused = dict.fromkeys([*skipped_keys(found, keys), *_unused_claims(found, cells)])
-    cells, reserve = first_round(_distinct(cells))
+    cells, reserve = first_round(reviewer.recipes.current(_distinct(cells)))
     return Plan(
         provenance=provenance(order.arguments),
         device=placed.device,
@@ -229,9 +233,11 @@ def _plan(order: Order, import_paths: list[str], reviewer: Reviewer) -> Plan:
     )
 
 
-def make_plan(order: Order) -> Plan:
-    paths = order.import_paths
-    if (saved := order.folder / SAVED_CODE).is_dir():
-        paths = [*paths, str(saved.resolve())]
-    with reviewing(paths) as reviewer:
+def make_plan(order: Order, store: Store | None = None) -> Plan:
+    """The folder is only read. Its stored runs decide the ids of the user's code."""
+    store, paths = store or Store(order.folder), order.import_paths
+    store.check()
+    if (saved := store.folder / SAVED_CODE).is_dir() or order.saved_code:
+        paths = [*paths, *map(str, filter(None, [order.saved_code, saved.resolve()]))]
+    with reviewing(paths, store) as reviewer:
         return _plan(order, paths, reviewer)

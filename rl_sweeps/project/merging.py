@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rl_sweeps.core.cell import Cell, as_ranges
 from rl_sweeps.core.keys import ACCURACY, EPISODES, SAMPLES, top_key
-from rl_sweeps.core.records import SOURCE, SUBJECTS, Label, Labels, grouped
-from rl_sweeps.planning.identity.origin import code_of
+from rl_sweeps.core.records import ENV_SOURCE, SOURCE, SOURCES, SUBJECTS, Label, Labels, grouped
+from rl_sweeps.project.agreement import Part, labelled, of_env, of_subject, told_apart
+from rl_sweeps.stats.lines import Line, chosen_over, lines_of
 from rl_sweeps.store.plan import Plan
 
 
@@ -47,19 +48,6 @@ def relabelled(cell: Cell, keys: Sequence[str]) -> Cell:
     return cell.with_labels({key: values.get(key) for key in keys})
 
 
-def _told_apart(named: Sequence[tuple[str, Cell]]) -> Iterator[Cell]:
-    """Cells of one agent and env. Where their code or inputs differ, they get a label for that."""
-    groups = grouped(named, lambda pair: (pair[1].standing.stale, code_of(pair[1].recipe.origin)))
-    alike = grouped(named, lambda pair: pair[1].recipe.settings)
-    if len(groups) == 1 and any(len({cell.id for _, cell in pairs}) > 1 for pairs in alike):
-        groups = grouped(named, lambda pair: pair[0])
-    names = [group[0][0] for group in groups]
-    for number, (name, group) in enumerate(zip(names, groups, strict=True), 1):
-        source = f"{name} {number}" if names.count(name) > 1 else name
-        label = {SOURCE: source} if len(groups) > 1 else {}
-        yield from (cell.with_labels(cell.position.labels | label) for _, cell in group)
-
-
 def _at_home(cell: Cell, plan: Plan, home: list[str]) -> Cell:
     """It keeps the way to its code, if that is not the way of the plan that it goes into."""
     if plan.import_paths == home or cell.recipe.import_paths:
@@ -67,24 +55,68 @@ def _at_home(cell: Cell, plan: Plan, home: list[str]) -> Cell:
     return cell.but(recipe=cell.recipe.but(import_paths=tuple(plan.import_paths)))
 
 
-def merged(parts: Sequence[tuple[str, Plan]]) -> Plan:
-    """One plan, whose series pool the seeds and budgets of all. Each part comes with its name.
+def _parts(plans: Sequence[tuple[str, Plan]]) -> Iterator[Part]:
+    """What an earlier combination told apart keeps the name that it got there."""
+    home = plans[-1][1].import_paths
 
-    Runs of different code are never pooled: they are labelled with the part that they came from.
+    def names(cell: Cell) -> list[Label]:
+        return list(map(cell.position.labels.get, SOURCES))
+
+    for name, plan in plans:
+        for cells in grouped(plan.cells, lambda c: (c.recipe.options, c.standing.stale, names(c))):
+            bare = (
+                c.with_labels({k: v for k, v in c.position.labels.items() if k not in SOURCES})
+                for c in cells
+            )
+            own = next(filter(None, names(cells[0])), name)
+            yield str(own), [_at_home(cell, plan, home) for cell in bare]
+
+
+def _pooled(parts: Sequence[Part]) -> list[Cell]:
+    keys = label_keys(cells := [cell for _, own in parts for cell in own])
+    alike = grouped((relabelled(cell, keys) for cell in cells), lambda cell: cell.key)
+    return list(map(with_all_seeds, alike))
+
+
+def _spoils_a_line(parts: Sequence[Part]) -> bool:
+    """Whether pooling would break a line, as a shared point can, or leave it too few seeds."""
+    pooled, holding = _pooled(parts), defaultdict(list)
+    if any(len(alike) > 1 for alike in grouped(pooled, lambda cell: cell.position.key)):
+        return True
+    fewest = min(len(cell.seeds) for _, cells in parts for cell in cells)
+    for line in lines_of(pooled):
+        if len(set.intersection(*(set(cell.seeds) for cell in line.items))) >= fewest:
+            for cell in line.items:
+                holding[cell.id, line.key, line.across, chosen_over(line.first)].append(line)
+
+    def comes_through(line: Line[Cell]) -> bool:
+        ids, at = {cell.id for cell in line.items}, line.first
+        return any(
+            ids <= {cell.id for cell in wider.items} and at.quantile in (None, wider.first.quantile)
+            for wider in holding[line.items[0].id, line.key, (), chosen_over(at)]
+        )
+
+    lines = (line for _, cells in parts for line in lines_of(cells))
+    return not all(line.is_single or line.across or comes_through(line) for line in lines)
+
+
+def merged(plans: Sequence[tuple[str, Plan]]) -> Plan:
+    """One plan, whose series pool the seeds and budgets of all. Each plan comes with its name.
+
+    What cannot be pooled is labelled with that name.
     """
-    plans = [plan for _, plan in parts]
-    last = plans[-1]
-    named = [
-        (name, _at_home(c, plan, last.import_paths)) for name, plan in parts for c in plan.cells
-    ]
-    groups = grouped(named, lambda pair: pair[1].recipe.options)
-    keys = label_keys(marked := [cell for group in groups for cell in _told_apart(group)])
-    cells = [relabelled(cell, keys) for cell in marked]
-    alike = grouped(cells, lambda cell: (cell.id, cell.position.labels, cell.position.over))
-    commands = "\n".join(dict.fromkeys(plan.provenance.command for plan in plans))
+    parts = told_apart(list(_parts(plans)), ["env"], of_env, ENV_SOURCE)
+    for places in grouped(range(len(parts)), lambda place: parts[place][1][0].recipe.options):
+        alike = told_apart([parts[place] for place in places], [], of_subject, SOURCE)
+        if len(alike) > 1 and _spoils_a_line(alike):
+            alike = list(labelled(alike, range(len(alike)), SOURCE))
+        for place, part in zip(places, alike, strict=True):
+            parts[place] = part
+    last = plans[-1][1]
+    commands = "\n".join(dict.fromkeys(plan.provenance.command for _, plan in plans))
     return last.of_cells(
-        list(map(with_all_seeds, alike)),
+        _pooled(parts),
         provenance=last.provenance.but(command=commands),
         is_combined=True,
-        skipped=list(dict.fromkeys(note for plan in plans for note in plan.skipped)),
+        skipped=list(dict.fromkeys(note for _, plan in plans for note in plan.skipped)),
     )

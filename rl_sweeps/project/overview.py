@@ -5,14 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Self
 
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.records import SOURCE, grouped
+from rl_sweeps.core.records import ENV_SOURCE, SOURCES, grouped
 from rl_sweeps.core.runs import RunSet
 from rl_sweeps.planning.components import with_added_settings
 from rl_sweeps.planning.review import reviewing
+from rl_sweeps.project.agreement import of_env, told_apart
 from rl_sweeps.project.merging import label_keys, merged, relabelled, with_all_seeds
 from rl_sweeps.project.replacement import latest
 from rl_sweeps.stats.lines import Line, lines_of
@@ -25,18 +27,17 @@ log = logging.getLogger(__name__)
 RECOVERED = "recovered"
 
 
-def _reviewed(
-    store: Store, inventory: Inventory, plans: Mapping[str, Plan], claims: bool
-) -> dict[str, Plan]:
+def _reviewed(store: Store, plans: Mapping[str, Plan], claims: bool) -> dict[str, Plan]:
     today = {name: list(plan.cells) for name, plan in plans.items()}
     by_paths = defaultdict(list)
     for name, plan in plans.items():
         for index, cell in enumerate(plan.cells):
-            by_paths[cell.recipe.import_paths or tuple(plan.import_paths)].append((name, index))
+            by_paths[plan.paths_of(cell)].append((name, index))
     for paths, places in by_paths.items():
-        with reviewing(paths) as reviewer:
-            for name, index in places:
-                today[name][index] = reviewer.reviewed(today[name][index], store, inventory, claims)
+        with reviewing(paths, store) as reviewer:
+            found = reviewer.reviewed([today[name][index] for name, index in places], claims)
+        for (name, index), cell in zip(places, found, strict=True):
+            today[name][index] = cell
     return {name: plan.but(cells=today[name]) for name, plan in plans.items()}
 
 
@@ -45,15 +46,27 @@ def stored_plans(store: Store) -> dict[str, Plan]:
     return {name: plan.but(cells=[*map(with_added_settings, plan.cells)]) for name, plan in plans}
 
 
-def _recombined(store: Store, inventory: Inventory, plan: Plan) -> Plan:
+def _recombined(store: Store, plan: Plan) -> Plan:
     """Runs that were told apart by their code are pooled once `accept` has found it alike."""
-    if not any(SOURCE in cell.position.labels for cell in plan.cells):
+    if all(cell.position.labels.keys().isdisjoint(SOURCES) for cell in plan.cells):
         return plan
-    parts = []
-    for cell in _reviewed(store, inventory, {"": plan}, claims=False)[""].cells:
-        labels = dict(cell.position.labels)
-        parts.append((str(labels.pop(SOURCE)), plan.but(cells=[cell.with_labels(labels)])))
-    return merged(parts)
+    return merged([(str(store.given), _reviewed(store, {"": plan}, claims=False)[""])])
+
+
+def _with_envs_apart(plans: Mapping[str, Plan]) -> dict[str, Plan]:
+    """Commands that were given in different places may each have a file of one name."""
+    if len({plan.import_paths[0] for plan in plans.values()}) < 2:
+        return dict(plans)
+    owners = [
+        (name, (Path(plan.import_paths[0]).name, cells))
+        for name, plan in plans.items()
+        for cells in grouped(plan.cells, lambda cell: cell.recipe.options)
+    ]
+    parts = told_apart([part for _, part in owners], ["env"], of_env, ENV_SOURCE)
+    shown: dict[str, list[Cell]] = defaultdict(list)
+    for (name, _), (_, own) in zip(owners, parts, strict=True):
+        shown[name] += own
+    return {name: plan.but(cells=shown[name]) for name, plan in plans.items()}
 
 
 def _recovered(store: Store, inventory: Inventory, plans: Mapping[str, Plan]) -> dict[str, Plan]:
@@ -71,7 +84,7 @@ def _recovered(store: Store, inventory: Inventory, plans: Mapping[str, Plan]) ->
         return cell.recipe.options, cell.recipe.spec | {cell.position.budget_key: 0}
 
     kept = []
-    for group in grouped(_reviewed(store, inventory, parts, claims=False).values(), series):
+    for group in grouped(_reviewed(store, parts, claims=False).values(), series):
         current = [part for part in group if not part.cells[0].standing.stale] or group
         origin = current[-1].cells[0].recipe.origin
         kept += [part for part in group if part.cells[0].recipe.origin == origin]
@@ -99,7 +112,7 @@ class Project:
         """`claims` are read from today's code, unless that is switched off to save time."""
         store.require_sweep()
         inventory, history = store.inventory(), stored_plans(store)
-        history = {name: _recombined(store, inventory, plan) for name, plan in history.items()}
+        history = {name: _recombined(store, plan) for name, plan in history.items()}
         history = _recovered(store, inventory, history) | history
         if not history:
             raise InputError(
@@ -107,7 +120,7 @@ class Project:
                 "again: its finished runs are kept"
             )
         wanted = dict(list(history.items())[-1:]) if last else history
-        plans = _reviewed(store, inventory, wanted, claims)
+        plans = _with_envs_apart(_reviewed(store, wanted, claims))
         shown = zip(plans, latest([lines_of(plan.cells) for plan in plans.values()]), strict=True)
         lines = {name: own for name, own in shown if own}
         plans = {name: _on_lines(plans[name], own) for name, own in lines.items()}

@@ -8,7 +8,6 @@ from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.keys import part_keys
 from rl_sweeps.core.records import Label, Labels
 from rl_sweeps.core.runs import RunSet
-from rl_sweeps.planning.identity.origin import changes
 from rl_sweeps.store.inventory import Inventory
 from rl_sweeps.store.plan import Plan
 
@@ -21,7 +20,7 @@ class Succession(NamedTuple):
 
     @property
     def change(self) -> str:
-        return changes(self.earlier.recipe.origin, self.today.recipe.origin)
+        return self.today.recipe.change_from(self.earlier.recipe)
 
     @property
     def gained(self) -> Labels:

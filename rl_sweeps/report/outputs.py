@@ -1,5 +1,7 @@
 """Writes everything that derives from the store."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ from rl_sweeps.report.page.render import render
 from rl_sweeps.report.paper_tables import to_latex, to_markdown
 from rl_sweeps.report.results import Results
 from rl_sweeps.report.tables import write_tables
+from rl_sweeps.stats.table import Block, stale_text
 
 _MOST_DRAWING_PROCESSES = 8
 
@@ -24,9 +27,14 @@ class Written(NamedTuple):
     every_figure: bool
 
 
+def _marked(charts: list[Chart], blocks: Iterable[Block]) -> list[Chart]:
+    return [replace(c, title=f"Stale: {c.title}") for c in charts] if stale_text(blocks) else charts
+
+
 def _profile_charts(results: Results, stem: str) -> list[Chart]:
     scalings = (finding for finding in results.scalings_by_stem[stem] if len(finding.points.x))
-    return [*map(profile_chart, results.profiles[stem]), *map(slope_chart, scalings)]
+    charts = [*map(profile_chart, results.profiles[stem]), *map(slope_chart, scalings)]
+    return _marked(charts, results.profiles[stem][0].blocks)
 
 
 def all_charts(results: Results) -> dict[str, list[Chart]]:
@@ -37,7 +45,7 @@ def all_charts(results: Results) -> dict[str, list[Chart]]:
         **{stem: contest_charts(one) for stem, one in results.contests.items()},
         **{stem: _profile_charts(results, stem) for stem in results.profiles},
         **{
-            stem: series_charts(one, results.table.curves)
+            stem: _marked(series_charts(one, results.table.curves), one.line.items)
             for stem, one in (results.series_by_stem | results.singles_by_stem).items()
         },
     }

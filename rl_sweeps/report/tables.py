@@ -12,6 +12,7 @@ from rl_sweeps.report.owned import OwnedFiles
 from rl_sweeps.report.results import Results
 from rl_sweeps.report.runs_table import RunsTable, whole
 from rl_sweeps.stats.finding import Finding, without_nan
+from rl_sweeps.stats.table import stale_text
 
 Row = dict[str, Any]
 
@@ -28,6 +29,10 @@ def _chosen(at: Position) -> Label:
     return next(iter(own.values()), None) if len(at.over) < 2 else describe(own)
 
 
+def _if_stale(text: str) -> Row:
+    return {"stale": text} if text else {}
+
+
 def means_of(finding: Finding) -> list[Row]:
     keys = {key: value for key, value in finding.labels.items() if key != OVER}
     points, rows = finding.points, []
@@ -38,6 +43,7 @@ def means_of(finding: Finding) -> list[Row]:
             | without_nan({"mean": mean.value, "low": mean.low, "high": mean.high})
             | {"seeds": points.seeds, OVER: finding.labels.get(OVER)}
             | {"chosen": _chosen(one.position), "cross_fitted": whole(one.cross_fitted)}
+            | _if_stale(stale_text([one.block, *one.parts]))
         )
     return rows
 
@@ -56,6 +62,7 @@ def needed_rows(results: Results) -> list[Row]:
             | {x: at.at(x) for x in ("horizon", "size")}
             | without_nan({"samples_needed": found.value, "low": found.low, "high": found.high})
             | {"seeds": ladder.needed.errors.seeds, "note": censored and f"censored: {censored}"}
+            | _if_stale(stale_text(ladder.rungs))
         )
     return rows
 
@@ -71,6 +78,7 @@ def optimum_rows(results: Results) -> list[Row]:
         }
         | {"as_good": " ".join(f"{value:g}" for value in cut.as_good)}
         | {"theory_choice": cut.theory_choice, "seeds": cut.points.seeds}
+        | _if_stale(stale_text(profile.blocks))
         for group in results.profiles.values()
         for profile in group
         for cut in profile.cuts

@@ -91,6 +91,8 @@ def _standing(line: Line[Block], measure: Measure) -> Iterator[str]:
     for reason in dict.fromkeys(block.standing.unchecked for block in blocks):
         if reason:
             yield f"not checked against today's code: {reason}"
+    if any(block.standing.accepted for block in blocks):
+        yield "accepted: some runs are of earlier code, which reruns of a few seeds agreed with"
     if missing := sum(len(block.seeds) - len(block.finished) for block in blocks):
         yield f"{missing} run(s) failed or pending: only seeds that finished at every point count"
     if measure.is_recent and (lacking := _lacking(line, measure)):

@@ -13,6 +13,7 @@ from rl_sweeps.core.records import OVER, Labels
 from rl_sweeps.stats.ladders import Ladder
 from rl_sweeps.stats.readings import Reading
 from rl_sweeps.stats.slopes import Estimate, Points
+from rl_sweeps.stats.table import stale_text
 from rl_sweeps.theory.bound import Bound
 
 _LONG_SPAN = 1e4
@@ -89,6 +90,11 @@ class Finding:
         if not columns or any(column is None for column in columns):
             return None
         return np.array(columns).T.reshape(self.points.seeds, len(columns))
+
+    @property
+    def stale(self) -> str:
+        """What has changed since some of its runs were computed."""
+        return stale_text(block for one in self.readings for block in (one.block, *one.parts))
 
     @property
     def is_worst_case(self) -> bool:

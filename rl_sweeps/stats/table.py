@@ -3,7 +3,7 @@
 It is a list of blocks. A block holds the rows of one configuration: a seed and its values each.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,3 +68,7 @@ def measuring_seeds(points: Sequence[Sequence[Block]], name: str) -> Ints:
 def by_seed(blocks: Sequence[Block], name: str, seeds: Ints) -> Floats:
     """[seeds, blocks]."""
     return np.column_stack([block.of_seeds(name, seeds) for block in blocks])
+
+
+def stale_text(blocks: Iterable[Block]) -> str:
+    return "; ".join(dict.fromkeys(filter(None, (block.standing.stale for block in blocks))))

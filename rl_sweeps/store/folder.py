@@ -25,6 +25,7 @@ from filelock import Timeout
 
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.files import write_text
+from rl_sweeps.core.keys import SAVED_CODE
 from rl_sweeps.core.locks import file_lock, is_held
 from rl_sweeps.store.aliases import Aliases
 from rl_sweeps.store.inventory import Inventory, all_shards
@@ -141,6 +142,15 @@ class Store:
         return found
 
     def settled(self, plan: Plan) -> Plan:
+        """With its code where that lies today. A notebook's classes go with the folder."""
+        plan = self._in_its_project(plan)
+        if not (saved := self.folder.resolve() / SAVED_CODE).is_dir():
+            return plan
+        home, *others = plan.import_paths
+        others = [path for path in others if Path(path).name != SAVED_CODE]
+        return plan.but(import_paths=[home, *others, str(saved)])
+
+    def _in_its_project(self, plan: Plan) -> Plan:
         """If a project was moved or copied, its code is at the new place.
 
         That is around the sweep's folder if the two went together, and else the working folder.

@@ -22,7 +22,7 @@ class Inventory:
     """It lists the files at once, and checks each when a cell first asks for it."""
 
     def __init__(self, folder: Path, aliases: Aliases) -> None:
-        self._folder, self._aliases = folder, aliases
+        self._folder, self.aliases = folder, aliases
         self._failures = read_failures(folder)
         self.files: dict[str, list[Shard]] = {}
         for shard in all_shards(folder):
@@ -30,17 +30,29 @@ class Inventory:
         self._is_sound: dict[str, bool] = {}
 
     def _files(self, cell_id: str, sound: bool) -> list[Shard]:
-        found = [file for alias in self._aliases.of(cell_id) for file in self.files.get(alias, ())]
+        found = [file for alias in self.aliases.of(cell_id) for file in self.files.get(alias, ())]
         for file in found:
             if file.path not in self._is_sound:
                 self._is_sound[file.path] = file.is_sound()
         return [file for file in found if self._is_sound[file.path] == sound]
 
     def has_files(self, cell_id: str) -> bool:
-        return any(alias in self.files for alias in self._aliases.of(cell_id))
+        return any(alias in self.files for alias in self.aliases.of(cell_id))
 
     def sound_files(self, cell_id: str) -> list[Shard]:
         return self._files(cell_id, sound=True)
+
+    def files_read(self, cell_id: str) -> list[dict[str, str]]:
+        """The digests of what the user's code had opened, for each job and each acceptance."""
+        own = (file.files_read() for file in self.sound_files(cell_id) if file.cell_id == cell_id)
+        return [*own, *(link.files for link in self.aliases.links.get(cell_id, ()))]
+
+    def accepted_runs(self, cell_id: str) -> int:
+        """How many count for it though other code computed them."""
+        if not (others := self.aliases.accepted(cell_id)):
+            return 0
+        files = (file for file in self.sound_files(cell_id) if file.cell_id in others)
+        return len({seed for file in files for seed in file.seeds()})
 
     def done(self, wanted: RunSet) -> RunSet:
         return RunSet(
@@ -59,7 +71,7 @@ class Inventory:
     def failed(self, missing: RunSet) -> Failures:
         by_alias = defaultdict(list)
         for cell_id in missing.by_cell:
-            for alias in self._aliases.of(cell_id):
+            for alias in self.aliases.of(cell_id):
                 by_alias[alias].append(cell_id)
         return {
             (cell_id, seed): failure

@@ -1,11 +1,13 @@
 """The plan: every cell of one command, checked and frozen before any work."""
 
+from os.path import basename
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.keys import SAVED_CODE
 from rl_sweeps.core.records import Record
 from rl_sweeps.core.settings import Settings
 from rl_sweeps.store.migration.plans import up_to_date
@@ -72,6 +74,11 @@ class Plan(Record):
     reserve: list[Cell] = Field(default_factory=list)
     """The upper rungs of ladders, which join the cells as long as their ladder has not crossed."""
     settling: Settling | None = None
+
+    def paths_of(self, cell: Cell) -> tuple[str, ...]:
+        """A notebook's class is also in this folder, should the one that it came from be gone."""
+        saved = (path for path in self.import_paths if basename(path) == SAVED_CODE)
+        return tuple(dict.fromkeys([*(cell.recipe.import_paths or self.import_paths), *saved]))
 
     def of_cells(self, cells: list[Cell], **changes: Any) -> Self:
         """These alone, with nothing to add to them."""

@@ -25,6 +25,7 @@ from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from rl_sweeps.core.files import replacing
 from rl_sweeps.core.records import Record
@@ -49,6 +50,8 @@ class About(Record):
     """In seconds since 1970."""
     plan: Plan | None
     """With this one cell, so that a lost plan can be pieced together again."""
+    files: dict[str, str] = Field(default_factory=dict)
+    """A digest of each that the user's code had opened."""
 
 
 def _checksum(stem: str, content: bytes) -> str:
@@ -110,6 +113,9 @@ class Shard:
     def about(self) -> About:
         stored = self._about()
         return About(**stored | {"plan": stored["plan"] and Plan.of_any_format(stored["plan"])})
+
+    def files_read(self) -> dict[str, str]:
+        return dict(self._about().get("files", {}))
 
     def setup(self) -> Setup:
         return Setup(**self._about()["setup"])

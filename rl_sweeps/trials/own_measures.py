@@ -11,10 +11,10 @@ from rl_sweeps.core.arrays import Floats
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.keys import BUDGET_KEYS, is_setting
 from rl_sweeps.core.measures import PACKAGED_MEASURES
-from rl_sweeps.core.records import SOURCE, SUBJECTS
+from rl_sweeps.core.records import SOURCES, SUBJECTS
 from rl_sweeps.core.runs import RUN_COLUMNS
 
-_TAKEN = {*SUBJECTS, *RUN_COLUMNS, SOURCE, "experiment", "architecture"}
+_TAKEN = {*SUBJECTS, *RUN_COLUMNS, *SOURCES, "experiment", "architecture"}
 
 
 class NotBySeed(Exception):

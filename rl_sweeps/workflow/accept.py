@@ -1,4 +1,4 @@
-"""Keeps stale runs after a harmless edit, once today's code has reproduced a few of them."""
+"""Keeps stale runs after a harmless edit, once today's code has reproduced some in every cell."""
 
 import math
 from collections.abc import Sequence
@@ -6,27 +6,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import loky
-import numpy as np
 
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.measures import PACKAGED_MEASURES
 from rl_sweeps.core.records import grouped
 from rl_sweeps.core.runs import Runs, RunSet
 from rl_sweeps.planning.config import thread_limits
-from rl_sweeps.planning.identity.origin import code_of
-from rl_sweeps.planning.review import reviewing
+from rl_sweeps.planning.recipes import probing_once
+from rl_sweeps.planning.review import Reviewer, reviewing
 from rl_sweeps.project.overview import Project
 from rl_sweeps.project.succession import Succession, successions
 from rl_sweeps.report.outputs import write_outputs
 from rl_sweeps.report.results import Results
+from rl_sweeps.report.wording import duration
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.inventory import Inventory
 from rl_sweeps.store.plan import Plan
 from rl_sweeps.workflow.observer import Observer
 
-_SEEDS_PER_CELL = 2
-# Beyond the cheapest cell of each series, more are rerun for this long or this share of their cost.
-_SPARE_SECONDS, _SPARE_SHARE = 30, 0.01
+# A cell has a second seed rerun if one takes less than this.
+_QUICK_SECONDS = 2
 _RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE = 1e-9, 1e-13
 
 
@@ -45,65 +44,57 @@ class _Check:
 
 def _check_for(case: Succession, turn: int, inventory: Inventory) -> _Check:
     earlier, seeds = case.earlier, sorted(case.seeds)
-    batch = sorted(
-        {seeds[(_SEEDS_PER_CELL * turn + i) % len(seeds)] for i in range(_SEEDS_PER_CELL)}
-    )
+    count = 2 if inventory.runs(earlier.id, seeds).seconds.mean() < _QUICK_SECONDS else 1
+    batch = sorted({seeds[(count * turn + i) % len(seeds)] for i in range(count)})
     file = next(file for file in inventory.sound_files(earlier.id) if batch[0] in file.seeds())
     if earlier.packing.rounds_by_batch:
         batch = list(file.seeds())
     return _Check(case.today, inventory.runs(earlier.id, batch), batch, file.setup().device)
 
 
-def _chosen(cases: Sequence[Succession], inventory: Inventory) -> list[_Check]:
-    """The cheapest cell of each series, and as many of the others as are quick to rerun."""
-    checks = [_check_for(case, turn, inventory) for turn, case in enumerate(cases)]
-    whole = sum(c.stored.seconds.mean() * len(k.seeds) for c, k in zip(checks, cases, strict=True))
-    checks.sort(key=lambda check: check.seconds)
-    series = grouped(checks, lambda check: check.cell.position.labels)
-    others = sorted((check for group in series for check in group[1:]), key=lambda c: c.seconds)
-    spent = np.cumsum([check.seconds for check in others])
-    count = int((spent <= max(_SPARE_SECONDS, _SPARE_SHARE * whole)).sum())
-    return [group[0] for group in series] + others[:count]
+def _difference(reviewer: Reviewer, check: _Check) -> str:
+    try:
+        trial = reviewer.checked_trial(check.cell)
+        results = trial.run(check.batch, trial.device(check.device))
+    except (Exception, SystemExit) as error:
+        return f"{check.cell.name} now fails ({type(error).__name__}: {error})"
+    packaged = PACKAGED_MEASURES if check.cell.claims.has_packaged_measures else ()
+    for row, seed in enumerate(check.stored.seeds.tolist()):
+        measures = results[check.batch.index(seed)].measures
+        for name in dict.fromkeys([*check.stored.measures, *measures]):
+            then = check.stored.measure(name, check.stored.seeds)[row]
+            now = measures.get(name, math.nan)
+            if math.isnan(then):
+                if not math.isnan(now) and name not in packaged:
+                    return f"they lack the measure {name}, which runs now have"
+            elif not math.isclose(
+                then, now, rel_tol=_RELATIVE_TOLERANCE, abs_tol=_ABSOLUTE_TOLERANCE
+            ):
+                values = f"was {then:.10g} and is now {now:.10g}"
+                return f"at {check.cell.name}, seed {seed}, {name} {values}"
+    return ""
 
 
-def _difference(import_paths: list[str], checks: Sequence[_Check]) -> str | None:
-    """The first that a rerun shows."""
+def _rerun(import_paths: Sequence[str], checks: Sequence[_Check]) -> tuple[str, dict[str, str]]:
+    """The first difference, or else the files that the reruns read."""
+    files: dict[str, str] = {}
     with reviewing(import_paths) as reviewer:
-        for check in checks:
-            try:
-                trial = reviewer.checked_trial(check.cell)
-                results = trial.run(check.batch, trial.device(check.device))
-            except (Exception, SystemExit) as error:
-                return f"{check.cell.name} now fails ({type(error).__name__}: {error})"
-            for row, seed in enumerate(check.stored.seeds.tolist()):
-                now = results[check.batch.index(seed)].measures
-                packaged = PACKAGED_MEASURES if check.cell.claims.has_packaged_measures else ()
-                for name in dict.fromkeys([*check.stored.measures, *now]):
-                    then = check.stored.measure(name, check.stored.seeds)[row]
-                    is_new = math.isnan(then) and not math.isnan(now.get(name, math.nan))
-                    if is_new and name not in packaged:
-                        return f"they lack the measure {name}, which runs now have"
-                    if not math.isnan(then) and not math.isclose(
-                        then,
-                        now.get(name, math.nan),
-                        rel_tol=_RELATIVE_TOLERANCE,
-                        abs_tol=_ABSOLUTE_TOLERANCE,
-                    ):
-                        values = f"was {then:.10g} and is now {now.get(name, math.nan):.10g}"
-                        return f"at {check.cell.name}, seed {seed}, {name} {values}"
-    return None
+        for check in sorted(checks, key=lambda check: check.seconds):
+            if found := _difference(reviewer, check):
+                return found, {}
+            files |= reviewer.identifier.files(reviewer.builder.trial(check.cell.recipe.spec))
+    return "", files
 
 
 def _cases(project: Project, plan: Plan) -> list[Succession]:
     """Its stale cells, and the earlier runs of cells that were planned after an edit."""
     wanted = RunSet.of_cells(plan.cells)
     done = project.inventory.done(wanted)
-    with reviewing(plan.import_paths) as reviewer:
-        stale = [
-            (cell, reviewer.successor(cell))
-            for cell in plan.cells
-            if cell.standing.stale and not cell.standing.unchecked
-        ]
+    earlier = [c for c in plan.cells if c.standing.stale and not c.standing.unchecked]
+    stale: list[tuple[Cell, Cell]] = []
+    for cells in grouped(earlier, plan.paths_of):
+        with reviewing(plan.paths_of(cells[0]), project.store) as reviewer:
+            stale += zip(cells, reviewer.successors(cells), strict=True)
     today = [new for _, new in stale] + [c for c in plan.cells if c.standing.is_current]
     missing = RunSet.of_cells(today) - project.inventory.done(RunSet.of_cells(today))
     direct = [Succession(old, new, done.seeds(old.id)) for old, new in stale if done.seeds(old.id)]
@@ -113,9 +104,16 @@ def _cases(project: Project, plan: Plan) -> list[Succession]:
 
 def _edit(case: Succession) -> object:
     """Cells that one edit touched alike stand or fall together."""
-    return case.today.recipe.options, case.change, case.gained, code_of(case.earlier.recipe.origin)
+    return (
+        case.today.recipe.options,
+        case.change,
+        case.gained,
+        case.earlier.recipe.code,
+        case.today.recipe.import_paths,
+    )
 
 
+@probing_once()
 def accept(folder: Path, observer: Observer) -> bool:
     """Returns whether no stale run is left."""
     store, clean, kept = Store(folder), True, False
@@ -128,25 +126,40 @@ def accept(folder: Path, observer: Observer) -> bool:
                 clean = False
             threads = thread_limits(plan.launcher.get("threads") or plan.launcher["cpus"])
             for cases in grouped(_cases(project, plan), _edit):
-                checks, first = _chosen(cases, project.inventory), cases[0].today
+                checks = [_check_for(case, i, project.inventory) for i, case in enumerate(cases)]
+                first, took = cases[0].today, duration(sum(check.seconds for check in checks))
                 what = f"{sum(len(case.seeds) for case in cases)} run(s) of "
                 what += f"{first.recipe.subject} ({cases[0].change})"
                 reruns = sum(len(check.batch) for check in checks)
-                observer.remark(f"Checking {what} with {reruns} rerun(s)")
+                observer.remark(f"Checking {what} with {reruns} rerun(s), which take about {took}")
                 # In a process like a job's, since threads change how a network rounds.
                 with loky.ProcessPoolExecutor(1, env=threads) as pool:
-                    difference = pool.submit(_difference, plan.import_paths, checks).result()
+                    difference, files = pool.submit(_rerun, plan.paths_of(first), checks).result()
                 if difference:
                     observer.say(f"Not kept: {what}: {difference}")
                     clean = False
                     continue
                 for case in cases:
-                    store.aliases.add(case.today.id, case.earlier.id)
+                    store.aliases.add(case.today.recipe, case.earlier.id, True, files)
                 store.aliases.save()
                 kept = True
-                observer.say(f"Kept {what}. Reruns agree in {len(checks)} of {len(cases)} cell(s).")
+                observer.say(f"Kept {what}. Reruns agree in all {len(cases)} cell(s).")
         if kept:
+            observer.say(
+                f"They are marked as accepted. To undo: rl-sweeps accept {store.quoted} --undo"
+            )
             observer.say(f"Report: {write_outputs(Results.load(folder)).page}")
         elif clean:
             observer.say("No run is stale.")
     return clean
+
+
+def undo(folder: Path, observer: Observer) -> None:
+    """Accepted runs become stale again. None is deleted."""
+    (store := Store(folder)).require_sweep()
+    with store.locked(lambda: observer.remark(f"waiting for another command on {folder}")):
+        if not store.aliases.undo():
+            observer.say("No run was accepted.")
+            return
+        observer.say("The runs that were accepted are stale again.")
+        observer.say(f"Report: {write_outputs(Results.load(folder)).page}")

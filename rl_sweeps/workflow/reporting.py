@@ -7,13 +7,13 @@ from pathlib import Path
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.dashboard import publishing
-from rl_sweeps.project.merging import merged
+from rl_sweeps.planning.recipes import probing_once
+from rl_sweeps.project.combination import combine
 from rl_sweeps.project.overview import Project
 from rl_sweeps.report.outputs import write_outputs
 from rl_sweeps.report.owned import refuse_strangers
 from rl_sweeps.report.results import Results
 from rl_sweeps.store.checkpoints import discard_finished
-from rl_sweeps.store.failures import save_failures
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Wandb
 from rl_sweeps.workflow.observer import Observer
@@ -51,35 +51,7 @@ def finish(
     return own.failed | failures
 
 
-def _copy_runs(source: Project, target: Store) -> None:
-    for cell_id in source.runs.by_cell:
-        for alias in source.store.aliases.of(cell_id):
-            target.aliases.add(cell_id, alias)
-        for file in source.inventory.sound_files(cell_id):
-            file.copy_to(target.folder)
-    if source.store.folder.resolve() != target.folder.resolve():
-        missing = source.runs - source.inventory.done(source.runs)
-        save_failures(target.folder, source.inventory.failed(missing))
-
-
-def combine(folders: Sequence[Path], out: Path, last: bool = False) -> None:
-    """Make `out` a sweep's folder that has the series of all `folders`, which stay as they are."""
-    sources, target = [Project.open(Store(folder), last) for folder in folders], Store(out)
-    target.check()
-    refuse_strangers(target)
-    given = {folder.resolve() for folder in folders}
-    if out.resolve() not in given and not all(plan.is_combined for plan in target.plans().values()):
-        sources.insert(0, Project.open(target))  # Its own series must not give way.
-    parts = [(str(p.store.given), plan) for p in sources for plan in p.plans.values()]
-    with target.locked():
-        for source in sources:
-            _copy_runs(source, target)
-        target.aliases.save()
-        plan = merged(parts)
-        inside = target.folder.resolve().is_relative_to(plan.import_paths[0])
-        target.freeze(plan.but(in_project=inside))
-
-
+@probing_once()
 def report(folders: Sequence[Path], out: Path | None, last: bool, observer: Observer) -> Results:
     """Write the tables, the page and every figure, without computing any run."""
     if out is None and len(folders) > 1:
@@ -87,7 +59,10 @@ def report(folders: Sequence[Path], out: Path | None, last: bool, observer: Obse
     if out is None or [folder.resolve() for folder in folders] == [out.resolve()]:
         results = Results.load(folders[0], last)
     else:
-        combine(folders, out, last)
+        sources, target = [Project.open(Store(folder), last) for folder in folders], Store(out)
+        target.check()
+        refuse_strangers(target)
+        combine(sources, target)
         results = Results.load(out)
     observer.conclude(results, results.failed)
     _write(results, True, observer)

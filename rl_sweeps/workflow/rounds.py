@@ -38,6 +38,7 @@ def _begin(store: Store, plan: Plan, name: str, launch: Launcher, observer: Obse
         preview.status.queue.require_known()
     observer.preview(preview)
     for_jobs = (store.stage(plan) if preview.jobs else name) if name else store.freeze(plan)
+    store.aliases.save()  # Planning may have found runs of an earlier format.
     clear_failures(store.folder, runs_of(preview.jobs))
     preview.status.inventory.set_damaged_aside(plan.cells)
     Ledger(store.folder).retire(preview.status.queue)

@@ -7,18 +7,21 @@ from functools import partial
 from pathlib import Path
 
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.keys import SAVED_CODE
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.dashboard.publishing import check_key, publishing_meanwhile
 from rl_sweeps.launch.local import Pool, run_locally
 from rl_sweeps.launch.status import Status
 from rl_sweeps.planning.config import LocalLauncher
 from rl_sweeps.planning.gpus import local_gpus
-from rl_sweeps.planning.planner import SAVED_CODE, Order, make_plan
+from rl_sweeps.planning.planner import Order, make_plan
+from rl_sweeps.planning.recipes import probing_once
 from rl_sweeps.project.overview import Project
 from rl_sweeps.report.owned import refuse_strangers
 from rl_sweeps.report.results import Results
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Plan
+from rl_sweeps.store.saved_code import keep_code
 from rl_sweeps.workflow import rounds
 from rl_sweeps.workflow.delivery import delivery
 from rl_sweeps.workflow.following import follow
@@ -81,12 +84,17 @@ def _launcher(store: Store, plan: Plan, observer: Observer, stack: ExitStack) ->
     return partial(cluster_jobs.submit, store, observer, None)
 
 
-def _launch(store: Store, plan: Plan, observer: Observer, resumed: str = "") -> Outcome:
+def _launch(
+    store: Store, plan: Plan, observer: Observer, resumed: str = "", saved_code: Path | None = None
+) -> Outcome:
     """`resumed` names the stored plan that `plan` stands for. Without it, `plan` is a new one."""
     launch = _launcher(store, plan, observer, processes := ExitStack())
     if plan.wandb.mode == "online":
         check_key()
     with store.locked(lambda: observer.remark(f"waiting for another command on {store.given}")):
+        if saved_code:
+            keep_code(saved_code, store.folder)
+            plan = plan.but(import_paths=[p for p in plan.import_paths if p != str(saved_code)])
         with processes:
             plan, name, failures = rounds.run(store, plan, resumed, launch, observer)
         if failures is not None:
@@ -99,14 +107,18 @@ def _launch(store: Store, plan: Plan, observer: Observer, resumed: str = "") -> 
     return Outcome(store.given)
 
 
+@probing_once()
 def sweep(order: Order, observer: Observer) -> Outcome:
     """Raises `Stopped` after Ctrl-C, once the running jobs have saved their checkpoints."""
-    plan, store = make_plan(order), Store(order.folder)
-    store.check()
+    plan = make_plan(order, store := Store(order.folder))
     refuse_strangers(store)
+    if order.vet:
+        order.vet(plan)
     if not order.root.dry_run:
-        return _launch(store, plan, observer)
-    observer.dry_run(Preview.of(store, timed(plan)))
+        return _launch(store, plan, observer, saved_code=order.saved_code)
+    preview = Preview.of(store, plan)
+    is_timed = all(job.is_timed for job in preview.jobs)
+    observer.dry_run(preview if is_timed else Preview.of(store, timed(plan)))
     return Outcome(order.folder)
 
 
@@ -117,6 +129,7 @@ def _how_to_go_on(store: Store, plan: Plan) -> str:
     return f"If the edit was harmless: rl-sweeps accept {store.quoted}\nTo compute anew: {command}"
 
 
+@probing_once()
 def resume(
     folder: Path,
     observer: Observer,

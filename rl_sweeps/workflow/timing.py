@@ -10,6 +10,8 @@ from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import grouped
 from rl_sweeps.planning.config import thread_limits
+from rl_sweeps.planning.identity.opened import WouldWrite
+from rl_sweeps.planning.identity.probe import may_probe, unasked
 from rl_sweeps.planning.review import reviewing
 from rl_sweeps.store.plan import Plan
 
@@ -19,8 +21,10 @@ _TELLING_SECONDS, _PATIENCE_SECONDS = 0.3, 60
 
 def _slowness(import_paths: Sequence[str], cell: Cell) -> float:
     """Its time over its estimate, at the first budget that is long enough to tell."""
-    with reviewing(import_paths) as reviewer:
+    with reviewing(import_paths) as reviewer, unasked(reviewer.code):
         whole, key, slowness = reviewer.checked_trial(cell), cell.position.budget_key, 0.0
+        if not may_probe(whole):
+            raise WouldWrite
         seeds, budget = (
             range(min(_MOST_SEEDS, cell.packing.seeds_per_batch)),
             _FIRST_BUDGET / _GROWTH,
@@ -61,7 +65,7 @@ def timed(plan: Plan) -> Plan:
         dearest = max(cells, key=lambda cell: cell.packing.cost.seconds_per_seed)
         pool = loky.ProcessPoolExecutor(1, env=thread_limits(1))
         try:
-            with suppress(Exception, SystemExit):
+            with suppress(Exception, SystemExit, WouldWrite):
                 slowness = pool.submit(_slowness, plan.import_paths, dearest).result(
                     _PATIENCE_SECONDS
                 )

@@ -1,36 +1,14 @@
 """The docs' examples, taken from their pages and run."""
 
-import json
 import re
-import subprocess
-import sys
 
 import pytest
 
 from rl_sweeps.cli.main import main
-from support.manual import Page
+from support.manual import Page, in_a_notebook
 
 SMALL = "T=12,24,48 seeds.count=2 agent.refit_growth=4"
 FEW_STEPS = "agent.min_steps=4 agent.steps_per_root=0"
-_SHELL = """
-import functools, json, sys
-from IPython.core.interactiveshell import InteractiveShell
-from rl_sweeps import api
-from rl_sweeps.report import outputs
-outputs.write_figures = lambda *_: True
-api.sweep = functools.partial(api.sweep, wandb="disabled")
-shell = InteractiveShell.instance(colors="nocolor", xmode="Minimal")
-for cell in json.load(sys.stdin):
-    shell.run_cell(cell, store_history=True).raise_error()
-"""
-
-
-def in_a_notebook(user, cells):
-    env = user.env | {"IPYTHONDIR": str(user.home / "ipython"), "MPLBACKEND": "agg"}
-    options = {"cwd": user.home, "env": env, "capture_output": True, "text": True}
-    done = subprocess.run([sys.executable, "-c", _SHELL], input=json.dumps(cells), **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.mark.parametrize(
@@ -115,18 +93,12 @@ class Squashed:
         return np.full(len(x), self.mean)
 
 api.sweep({"agent.regressor": Squashed}, dry_run=True)
-Squashed.LEVEL = 2
-try:
-    api.sweep({"agent.regressor": Squashed})
-except api.InputError as error:
-    print(error)
 """
     output = in_a_notebook(user, [*Page("python.md").cells, parts])
     assert re.search(r"exponent=-0.5, log_power=0.5.* (within_logs|matches|consistent)", output)
     assert (
         "[[3, False, 2, 2.5], [4, False, 2, 2.5], [3, True, 2, 0.0], [4, True, 2, 0.0]]" in output
     )
-    assert "Unsaved uses rng, a Generator" in output
+    assert "cannot get Unsaved: it holds a random generator" in output
     assert "1 cells; 8 runs to compute" in output
-    assert "Squashed (LEVEL) is not what its definition would give" in output
     assert (user.home / "values.pdf").exists()

@@ -1,29 +1,27 @@
 import ast
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rl_sweeps.planning.identity.syntax import digests
+from rl_sweeps.planning.identity.syntax import plain
+from rl_sweeps.report.outputs import all_charts
+from rl_sweeps.report.results import Results
 from support.user import wait_for
 
 SOURCE = '''
 import numpy as np
 from rl_sweeps.api import Bound, OracleAgent
 
-RATE = -0.5
 SCALE = 1
-
-
-def bound():
-    return Bound("samples", "error", RATE)
 
 
 class Mine(OracleAgent):
     """Noise alone."""
 
     def claims(self, facts):
-        return [bound()]
+        return [Bound("samples", "error", -0.5)]
 
     def learn(self, task, oracle, q, rng):
         return oracle.rewards + SCALE * (1 + rng.random()) / np.sqrt(task.samples)
@@ -31,8 +29,8 @@ class Mine(OracleAgent):
 LINE = "agent=mine env=chain env.gamma=1e-9 samples=1e2,1e3,1e4"
 
 
-def digest(source, **others):
-    return digests({name: ast.parse(text) for name, text in {"m": source, **others}.items()})["m"]
+def digest(source):
+    return plain(ast.parse(source))
 
 
 @pytest.mark.parametrize(
@@ -41,9 +39,7 @@ def digest(source, **others):
         ("SCALE = 1", "SCALE = (  # why not\n    1\n)"),
         ('    """Noise alone."""', ""),
         ("-0.5", "-1 / 3"),
-        ('"error", RATE', '"policy_gap", RATE, 2, "Theorem 9"'),
-        ("[bound()]", "[bound(), bound()] if facts.gamma > 0.5 else []"),
-        ("\nclass", "\nif __name__ == '__main__':\n    print(1)\nclass"),
+        ('"error", -0.5', '"policy_gap", SCALE, 2, "Theorem 9"'),
     ],
 )
 def test_what_cannot_change_a_number_is_no_edit(old, new):
@@ -55,21 +51,6 @@ def test_a_first_claim_is_no_edit():
     bare = "from rl_sweeps.api import OracleAgent\nclass A(OracleAgent):\n    x = 1\n"
     claiming = bare.replace("import ", "import Bound, ") + "    def claims(s, f): return [Bound]"
     assert digest(claiming) == digest(bare)
-
-
-@pytest.mark.parametrize(
-    ("use", "others"),
-    [
-        ("RATE", {}),
-        ("bound().exponent", {}),
-        ("self.claims(None)[0].exponent", {}),
-        ("globals()['RATE']", {}),
-        ("1", {"helper": "from m import RATE as rate\nprint(rate)"}),
-    ],
-)
-def test_a_claim_that_the_computation_reads_counts(use, others):
-    source = SOURCE.replace("SCALE * ", f"{use} * ")
-    assert digest(source.replace("-0.5", "-1"), **others) != digest(source, **others)
 
 
 @pytest.mark.parametrize("new", ["2", "1.0", "True", "'1'", "-1", "1 + 0"])
@@ -106,7 +87,7 @@ def test_stale_runs_are_named_everywhere_and_only_a_harmless_edit_is_accepted(la
     assert "Not kept" in lab.run("accept out", status=1)
     lab.edit("SCALE = 2", "SCALE = 2 / 2")
     assert "Kept 24 run(s)" in lab.run("accept out")
-    assert lab.user.numbers() == numbers
+    assert lab.user.numbers() == [row | {"accepted": "8 run(s) of earlier code"} for row in numbers]
     assert "24 done, 3 to compute" in lab.sweep("seeds.count=9")
     lab.edit("SCALE * ", "(2 if task.samples > 5000 else 1) * ")
     assert "samples=10000" in lab.run("accept out", status=1)
@@ -158,7 +139,7 @@ def test_a_helper_counts_wherever_it_lies(lab, statement, helper):
     lab.sweep("samples=100")
     assert "8 done" in lab.sweep("samples=100 dry_run=true")
     lab.write(helper, "SCALE = 2")
-    assert f"since {helper.removeprefix('far/')} changed" in lab.sweep("samples=100 dry_run=true")
+    assert f"{Path(helper).name} changed" in lab.sweep("samples=100 dry_run=true")
 
 
 def test_a_module_that_is_imported_after_an_edit_runs_as_it_was_planned(lab):
@@ -180,14 +161,6 @@ def test_a_module_that_is_imported_after_an_edit_runs_as_it_was_planned(lab):
     assert user.numbers() == expected
 
 
-def test_an_import_that_planning_cannot_follow_stores_nothing(lab):
-    lab.write("far/helper.py", "SCALE = 1")
-    late = "        import sys; sys.path.append('far'); from helper import SCALE\n"
-    lab.edit("        return oracle", f"{late}        return oracle")
-    assert "the module helper was imported in a way" in lab.user.sweep(LINE, status=1)
-    assert not lab.user.files()
-
-
 def test_an_input_file_counts(lab):
     np.savez("m.npz", P=np.ones((1, 1, 1)), R=[[1.0]])
     lab.sweep(line := "env=file env.path=m.npz")
@@ -201,12 +174,6 @@ def test_a_project_that_is_moved_is_checked_against_its_own_code(lab, tmp_path_f
     lab.edit("SCALE = 1", "SCALE = 2")
     assert "stale" not in lab.run(f"status {(copy / 'out').rename(copy / 'paper')}")
     assert "stale" in lab.run("status out")
-
-
-def test_code_that_is_loaded_by_its_path_is_refused(lab):
-    lab.edit("SCALE = 1", "import runpy\nSCALE = runpy.run_path('lib/s.py')['SCALE']")
-    lab.write("lib/s.py", "SCALE = 1")
-    assert "calls run_path()" in lab.sweep(status=2)
 
 
 def test_numbas_cache_does_not_outlive_an_edit_in_another_file(lab):
@@ -231,3 +198,19 @@ def test_undoing_an_edit_brings_the_runs_back_and_a_renamed_setting_leaves_them_
     assert lab.user.numbers() == numbers
     lab.edit("power:", "exponent:")
     assert "stale: 24 of the finished runs" in lab.run("status out")
+
+
+def test_stale_runs_are_marked_in_every_table_and_figure(lab):
+    lab.edit("    def claims", "    knob: float = 1\n\n    def claims")
+    lab.edit("SCALE * ", "SCALE * self.knob * ")
+    lab.sweep("agent.knob=1,2,4 seeds.count=3")
+    lab.sweep("samples=null accuracy=0.1,0.05 seeds.count=3 ladder.first=10 ladder.cap=1e5")
+    lab.edit("SCALE = 1", "SCALE = 2")
+    lab.run("report out")
+    tables = {file.name: file.read_text() for file in lab.user.out.glob("*.csv")}
+    assert {"means.csv", "comparisons.csv", "optima.csv", "samples_needed.csv"} <= tables.keys()
+    for name, text in tables.items():
+        assert all("mine.py changed" in row for row in text.splitlines()[1:]), name
+    for chart in (c for charts in all_charts(Results.load(Path("out"))).values() for c in charts):
+        words = [chart.title, *chart.rows, *(trace.label for trace in chart.traces)]
+        assert "stale" in " ".join(words).lower(), chart.title

@@ -1,5 +1,6 @@
 """Folders that releases 0.1.0 to 0.3.0 wrote. Never regenerate them: they stand for users'."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -105,6 +106,8 @@ def test_a_folder_of_0_3_opens_whole(format_2, monkeypatch, code_is_gone):
     assert "planted" in format_2.run("report", "out", status=1)
     assert_whole(format_2, names=("runs", "slopes", "means", "samples_needed", "comparisons"))
     now, then = ([row["note"] for row in format_2.table("slopes", f)] for f in ("out", "stored"))
+    assert code_is_gone or now[0].startswith("accepted: ")  # 0.3.0 left no mark.
+    now = [re.sub("^accepted: [^;]*(; )?", "", note) for note in now]
     assert [note.split(";")[0] for note in now] == [note.split(";")[0] for note in then]
     assert stored_files(format_2) == before
 
@@ -131,3 +134,14 @@ def test_its_runs_csv_is_still_fitted(format_2):
     (found,) = api.fit(pd.read_csv("stored/runs.csv").query("agent == 'ucbvi'"), "T", "regret")
     (stored,) = (row for row in format_2.table("slopes", "stored") if row["agent"] == "ucbvi")
     assert found.slope.low == pytest.approx(float(stored["low"]))
+
+
+def test_its_runs_are_checked_by_a_rerun_since_they_have_no_probe(format_2, monkeypatch):
+    line = "agent=noisy env=chain env.gamma=0.001 samples=1e2,1e3,1e4 seeds.count=3 dry_run=true"
+    assert "9 done, 0 to compute" in format_2.sweep(line)
+    with monkeypatch.context() as patch:
+        patch.setattr("rl_sweeps.trials.oracle.Solved.error", lambda *_: 7.0)
+        assert "9 stored run(s), since a small run gives error 7" in format_2.sweep(line)
+    file = format_2.home / "noisy.py"
+    file.write_text(file.read_text().replace("+ 1)", "+ 1 + (task.samples > 1e9))"))
+    assert "9 stored run(s), since noisy.py changed" in format_2.sweep(line)

@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import Future
 
 from rl_sweeps.launch.worker import Worker
+from rl_sweeps.planning.identity.opened import Opened
 from rl_sweeps.planning.identity.user_code import UserCode
 from rl_sweeps.store.folder import Store
 
@@ -26,6 +27,7 @@ class InlineSlot:
     def close(self):
         if worker := self._worker:
             sys.meta_path.remove(worker._code)
+            Opened.watching.remove(worker._code.opened)
             self._code.imported |= worker._code.imported
             self._reading.__exit__(None, None, None)
         self._worker = None

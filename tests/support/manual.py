@@ -1,7 +1,10 @@
 """The code in a page of the docs."""
 
+import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -25,3 +28,24 @@ class Page:
         scripts = (code.replace("\\\n", " ") for _, kind, code in self._blocks if kind == "bash")
         (line,) = (line for script in scripts for line in script.splitlines() if mark in line)
         return shlex.split(line, comments=True)[1:]
+
+
+_SHELL = """
+import functools, json, sys
+from IPython.core.interactiveshell import InteractiveShell
+from rl_sweeps import api
+from rl_sweeps.report import outputs
+outputs.write_figures = lambda *_: True
+api.sweep = functools.partial(api.sweep, wandb="disabled")
+shell = InteractiveShell.instance(colors="nocolor", xmode="Minimal")
+for cell in json.load(sys.stdin):
+    shell.run_cell(cell, store_history=True).raise_error()
+"""
+
+
+def in_a_notebook(user, cells):
+    env = user.env | {"IPYTHONDIR": str(user.home / "ipython"), "MPLBACKEND": "agg"}
+    options = {"cwd": user.home, "env": env, "capture_output": True, "text": True}
+    done = subprocess.run([sys.executable, "-c", _SHELL], input=json.dumps(cells), **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

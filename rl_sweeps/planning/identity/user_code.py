@@ -5,204 +5,133 @@ been saved over it since.
 """
 
 import ast
-import hashlib
 import sys
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import invalidate_caches
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from rl_sweeps.core.jit import caching_in, user_cache
+from rl_sweeps.core.jit import caching_under
+from rl_sweeps.planning.identity import syntax
+from rl_sweeps.planning.identity.opened import MAIN, Opened, is_library, listen
 
 PACKAGE = "rl_sweeps"
-_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
-_LOADERS = ("spec_from_file_location", "SourceFileLoader", "run_path", "run_module", "exec")
-_IMPORTERS = ("import_module", "__import__")
 
 
 def top_package(module: str) -> str:
     return module.partition(".")[0]
 
 
-@cache
-def _holds_libraries(folder: Path) -> bool:
-    return (
-        not _LIBRARY_FOLDERS.isdisjoint(folder.parts)
-        or folder.is_relative_to(sysconfig.get_path("stdlib"))
-        or (any(folder.glob("*.dist-info")) and folder != Path.cwd())
-    )
-
-
-def _source_file(module: str) -> Path | None:
+def _file(module: str) -> Path | None:
     """Found without importing it."""
     package, *parts = module.split(".")
-    spec = None
     with suppress(ValueError, ImportError):
         spec = find_spec(package)
-    if spec is None:
-        return None
-    if not parts:
-        return Path(spec.origin) if spec.origin and spec.origin.endswith(".py") else None
-    stems = (Path(folder, *parts) for folder in spec.submodule_search_locations or ())
-    files = (file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py")))
-    return next(filter(Path.is_file, files), None)
-
-
-def _root(module: str, path: Path) -> Path:
-    """The folder on the import path that holds `module`."""
-    return path.parents[min(len(path.parents) - 1, module.count(".") + (path.stem == "__init__"))]
+        for part in parts:
+            spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
+        return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+    return None
 
 
 class _Loader(SourceFileLoader):
-    def __init__(self, name: str, path: str, code: "UserCode") -> None:
-        super().__init__(name, path)
-        self._code = code
+    code: "UserCode"
 
     def exec_module(self, module: ModuleType) -> None:
         """Numba's cache would not notice an edit to a function that another file defines."""
-        with caching_in(user_cache(self._code.text_digest(self.name))):
+        listen()
+        self.code.opened.note(self.path)  # Its name may have been computed.
+        self.code.imported.add(self.name)
+        with caching_under(lambda: self.code.state(self.name)):
             super().exec_module(module)
 
     def get_code(self, fullname: str | None) -> CodeType:
-        self._code.imported.add(self.name)
-        return self.source_to_code(self._code.read(Path(self.path)), self.path)
+        return self.source_to_code(self.code.read(Path(self.path)), self.path)
 
 
 class UserCode:
     """A user's module is any that is neither ours nor an installed library."""
 
     def __init__(self, import_paths: Sequence[str]) -> None:
-        self._import_paths = import_paths
-        self._texts: dict[Path, bytes] = {}
-        self._trees: dict[str, ast.Module] = {}
-        self._files: dict[str, Path | None] = {}
+        self.import_paths = import_paths
+        self.read, self.tree = cache(Path.read_bytes), cache(self._tree)
         self.own_packages: set[str] = set()
         """Those that hold the user's classes. They count even if they are installed."""
         self.imported: set[str] = set()
+        self.opened = Opened(import_paths, self.imported)
+        self._files: dict[str, Path] = {}
 
     def _is_own(self, module: str, path: Path) -> bool:
         top = top_package(module)
-        return top != PACKAGE and (
-            top in self.own_packages or not _holds_libraries(_root(module, path))
-        )
+        return top not in (PACKAGE, MAIN) and (top in self.own_packages or not is_library(path))
 
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Sequence[str] | None, *_: object) -> ModuleSpec | None:
         """Python's import system calls this."""
         finders = (finder for finder in sys.meta_path if not isinstance(finder, UserCode))
-        spec = next(
-            filter(None, (finder.find_spec(name, path, target) for finder in finders)), None
-        )
+        spec = next(filter(None, (finder.find_spec(name, path, None) for finder in finders)), None)
         is_source = spec and type(spec.loader) is SourceFileLoader
         if is_source and spec and spec.origin and self._is_own(name, Path(spec.origin)):
-            spec.loader = _Loader(name, spec.origin, self)
+            spec.loader = loader = _Loader(name, spec.origin)
+            loader.code = self
         return spec
-
-    def read(self, path: Path) -> bytes:
-        if path not in self._texts:
-            self._texts[path] = path.read_bytes()
-        return self._texts[path]
 
     def file(self, module: str) -> Path | None:
         """None unless it is the user's."""
-        if module not in self._files:
-            path = None if top_package(module) == PACKAGE else _source_file(module)
-            self._files[module] = path if path and self._is_own(module, path) else None
-        return self._files[module]
+        if module not in self._files and (path := _file(module)) and self._is_own(module, path):
+            self._files[module] = path
+        return self._files.get(module)
 
     def file_name(self, module: str) -> str:
         """From the folder on the import path, so that it is the same on any machine."""
-        is_package = (path := self.file(module)) and path.stem == "__init__"
-        return module.replace(".", "/") + ("/__init__.py" if is_package else ".py")
+        path = self._files[module]
+        return module.replace(".", "/") + ("/__init__" * (path.stem == "__init__")) + path.suffix
 
-    def text(self, module: str) -> bytes:
-        path = self.file(module)
-        return self.read(path) if path else b""
-
-    def tree(self, module: str) -> ast.Module:
-        """A file that does not parse is one string, since it may never be imported."""
-        if module not in self._trees:
-            try:
-                self._trees[module] = ast.parse(self.text(module))
-            except (SyntaxError, ValueError):
-                self._trees[module] = ast.parse(f"text = {self.text(module)!r}")
-        return self._trees[module]
-
-    def _any_neighbour(self, module: str, path: Path) -> Iterator[str]:
-        """What an import by a computed name may mean."""
-        for folder in {_root(module, path), *map(Path, self._import_paths)}:
-            if not _holds_libraries(folder):
-                yield from (file.stem for file in folder.glob("*.py"))
-        if path.parent != (root := _root(module, path)):
-            for file in (root / top_package(module)).rglob("*.py"):
-                yield ".".join(file.relative_to(root).with_suffix("").parts)
+    def _tree(self, module: str) -> ast.Module:
+        return syntax.parsed(self.read(self._files[module]))
 
     def imports(self, module: str) -> Iterator[str]:
         """The names that may be modules which it imports, at its top or anywhere else."""
-        if (path := self.file(module)) is None:
-            return
-        parents = module.split(".") if path.stem == "__init__" else module.split(".")[:-1]
+        parents = self.file_name(module).split("/")[:-1]
+        yield ".".join(parents[:-1] if ".".join(parents) == module else parents)
         for node in ast.walk(self.tree(module)):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 anchor = parents[: len(parents) - node.level + 1] if node.level else []
-                base = ".".join([*anchor, *filter(None, [node.module])])
-                yield base
+                yield (base := ".".join([*anchor, *filter(None, [node.module])]))
                 yield from (f"{base}.{alias.name}" for alias in node.names)
-            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(_IMPORTERS):
-                match node.args:
-                    case [ast.Constant(str(name))]:
-                        yield name
-                    case _:
-                        yield from self._any_neighbour(module, path)
 
-    def closure(self, roots: Iterable[str], packages: bool = True) -> list[str]:
-        """`roots` and the user's modules that they import, with the `packages` that hold those."""
+    def closure(self, roots: Iterable[str]) -> list[str]:
+        """The user's modules among `roots`, and those that they import."""
         found: set[str] = set()
-        waiting = set(roots)
-        while waiting:
+        while waiting := {name for name in roots if name and name not in found and self.file(name)}:
             found |= waiting
-            named = {name for module in waiting for name in self.imports(module)}
-            named |= {m.rpartition(".")[0] for m in waiting | named if packages}
-            waiting = {name for name in named - found if name and self.file(name)}
-        return sorted(filter(self.file, found))
+            roots = {name for module in waiting for name in self.imports(module)}
+        return sorted(found)
 
-    def text_digest(self, module: str) -> str:
-        """Of a module and those that it imports, as far as they can be found before it has run."""
-        early = UserCode(self._import_paths)
-        early._texts, early.own_packages = self._texts, self.own_packages
-        mentions_numba = b"numba" in early.text(module)
-        texts = map(early.text, early.closure([module]) if mentions_numba else [module])
-        return hashlib.sha256(b"\0".join(texts)).hexdigest()[:16]
-
-    def loads_by_path(self, module: str) -> str | None:
-        """The call by which it runs another file without importing it, if it has one."""
-        calls = (node for node in ast.walk(self.tree(module)) if isinstance(node, ast.Call))
-        names = (ast.unparse(call.func).rpartition(".")[2] for call in calls)
-        return next((name for name in names if name in _LOADERS), None)
-
-    def unforeseen(self) -> list[str]:
-        """Modules that have run, though no import that was read leads to them."""
-        return sorted(self.imported - self._trees.keys())
+    def state(self, module: str) -> str:
+        """What its kernels may hold: the text that it imports, and numbers and files so far."""
+        modules = self.closure([module])
+        loaded = (vars(sys.modules[one]) for one in modules if one in sys.modules)
+        values = [i for own in loaded for i in own.items() if isinstance(i[1], int | float)]
+        files = list(map(self.opened.by_module.get, modules))
+        return repr((values, files, [self.read(self._files[one]) for one in modules]))
 
     @contextmanager
     def at_home(self) -> Iterator[None]:
         """Relative paths resolve as they did for the command that planned."""
-        home = Path(self._import_paths[0])
+        home = Path(self.import_paths[0])
         with chdir(home) if home.is_dir() else nullcontext():
             yield
 
     def install(self) -> None:
         """The folders come last, so that none of their files hides a library."""
-        sys.path += [folder for folder in self._import_paths if folder not in sys.path]
+        sys.path += [folder for folder in self.import_paths if folder not in sys.path]
         sys.meta_path.insert(0, self)
+        Opened.watching.append(self.opened)
         invalidate_caches()
 
     def _take_out(self, is_wanted: Callable[[str, str], bool]) -> dict[str, ModuleType]:
@@ -220,20 +149,21 @@ class UserCode:
         }
 
     def _lies_at_home(self, module: str, file: str) -> bool:
-        if module.startswith(("__", PACKAGE)) or not file.startswith(tuple(self._import_paths)):
-            return False
-        return "-packages" not in file and str(_root(module, Path(file))) in self._import_paths
+        stems = (str(Path(folder, top_package(module))) for folder in self.import_paths)
+        is_ours = module.startswith(("__", PACKAGE))
+        return not is_ours and file.startswith(tuple(stems)) and not is_library(Path(file))
 
     @contextmanager
-    def installed(self) -> Iterator[None]:
-        """Each reading starts afresh, even of a file that a notebook imported before an edit."""
-        before, earlier = list(sys.path), self._take_out(self._lies_at_home)
+    def installed(self, afresh: bool = True) -> Iterator[None]:
+        """`afresh` reads even a file that a notebook has imported, and may have changed since."""
+        before, earlier = list(sys.path), self._take_out(self._lies_at_home) if afresh else {}
         self.install()
         try:
             with self.at_home():
                 yield
         finally:
             sys.meta_path.remove(self)
+            Opened.watching.remove(self.opened)
             sys.path[:] = before
             self._take_out(lambda module, _: module in self.imported)
             sys.modules.update(earlier)

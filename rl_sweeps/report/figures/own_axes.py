@@ -89,11 +89,11 @@ def _names(findings: Sequence[Finding]) -> list[str]:
 def _series(axes: Axes, finding: Finding, index: int, name: str) -> None:
     points, marker = finding.points, _MARKERS[index % len(_MARKERS)]
     has_slope = not math.isnan(finding.slope.value)
-    label = ": ".join(filter(None, [name, fit_label(finding) if has_slope else ""]))
+    label = ": ".join(
+        filter(None, [name, fit_label(finding) if has_slope or finding.stale else ""])
+    )
     if finding.verdict == "inconclusive":
         label += " (inconclusive)"
-    if any(reading.block.standing.stale for reading in finding.readings):
-        label += " (stale)"
     (means,) = axes.plot(points.x, points.y, linestyle="", marker=marker, label=label)
     colour, estimates = means.get_color(), points.estimates()
     axes.vlines(points.x, [e.low for e in estimates], [e.high for e in estimates], colors=colour)

@@ -50,7 +50,8 @@ def _caption(finding: Finding) -> str:
     """Keys lose their group's name, unless that alone tells two of them apart."""
     short = {key.split(".", 1)[-1]: value for key, value in finding.labels.items()}
     labels = short if len(short) == len(finding.labels) else finding.labels
-    return f"{finding.title} in {finding.x}: {describe(labels)}"
+    mark = " (stale)" if finding.stale else ""
+    return f"{finding.title} in {finding.x}: {describe(labels)}{mark}"
 
 
 def exponents_chart(findings: Sequence[Finding]) -> Chart | None:
@@ -66,6 +67,7 @@ def exponents_chart(findings: Sequence[Finding]) -> Chart | None:
         points = replace(points, point_names=[_caption(shown[index]) for index, _ in covered])
         ends = [min(*theory, *points.y), max(*theory, *points.y)]
         diagonal = Trace("dashed", ends, ends, INK, "equal to the theory")
+        title += ", some of them stale" if any(finding.stale for finding in shown) else ""
         axes = "theory's exponent", "measured exponent"
         return Chart("exponents", title, *axes, [diagonal, points], log_x=False, log_y=False)
     if not shown:

@@ -38,10 +38,11 @@ def fit_traces(finding: Finding, index: int, of: str) -> Iterator[Trace]:
 
 
 def fit_label(finding: Finding) -> str:
+    mark = " (stale)" if finding.stale else ""
     if math.isnan(finding.slope.value):
-        return "no slope"
+        return f"no slope{mark}"
     bracket = "" if math.isnan(finding.slope.low) else f" {interval(finding.slope)}"
-    return f"slope {exponent(finding.slope.value)}{bracket}"
+    return f"slope {exponent(finding.slope.value)}{bracket}{mark}"
 
 
 def theory_traces(finding: Finding) -> Iterator[Trace]:

@@ -50,9 +50,8 @@ def _replanned(state: State, settling: Settling, changes: Overrides) -> Plan:
     kept = [Override(k, (*v,), text) for k, v, text in settling.overrides if k not in changes]
     config_dir = Path(settling.config_dir) if settling.config_dir else None
     with chdir(plan.import_paths[0]):
-        new = make_plan(
-            Order.compose([*kept, *(f"{k}={v}" for k, v in changes.items())], config_dir)
-        )
+        order = Order.compose([*kept, *(f"{k}={v}" for k, v in changes.items())], config_dir)
+        new = make_plan(order, state.store)
     assert new.settling
     where = {
         key: getattr(plan, key) for key in ("launcher", "device", "wandb", "checkpoint_minutes")
