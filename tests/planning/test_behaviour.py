@@ -156,6 +156,7 @@ def test_a_rebuilt_extension_counts(here):
     build(1)
     here.write("mine.py", AGENT.format(head="import fast", scale=LATE.format("fast.SCALE")))
     here.user.sweep(LINE)
+    assert '"files":{}' in (here.user.out / "plans/0001.json").read_text()  # None of ours counts.
     build(3)
     assert "fast.so changed" in here.user.run("status", "out")
 

@@ -16,7 +16,8 @@ from typing import Any
 from rl_sweeps.planning.identity import syntax
 
 MAIN = "__main__"
-_LIBRARIES = Path(sysconfig.get_path("stdlib")).resolve(), Path(str(files("rl_sweeps.conf")))
+_PACKAGED = (str(files(package)) for package in ("rl_sweeps", "rl_sweeps.conf"))
+_LIBRARIES = sysconfig.get_path("stdlib"), *_PACKAGED
 _SYSTEM = "/proc", "/sys", "/dev", "/etc", "/run", "/usr/lib", "/usr/share", sys.prefix
 # What these open is no input, even where the user's code calls them.
 _OURS = tuple(f"rl_sweeps.{name}." for name in ("core", "planning", "store", "launch"))

@@ -23,7 +23,7 @@ from rl_sweeps.planning.identity.origin import Identifier
 from rl_sweeps.planning.identity.user_code import UserCode
 from rl_sweeps.trials.base import BaseTrial
 
-_FIRST_BUDGET, _GROWTH, _MOST_RUNS, _FEWEST_RUNS = 32, 8, 7, 3
+_FIRST_BUDGET, _FIRST_NETWORK_BUDGET, _GROWTH, _MOST_RUNS, _FEWEST_RUNS = 32, 6, 8, 7, 3
 _ENOUGH_SECONDS, _MOST_SECONDS, _SECONDS_PER_IMPORT = 0.04, 1.5, 0.02
 _START_METHOD = "fork" if sys.platform == "linux" else "loky"
 _TOLERANCE, _ACROSS_PROCESSORS, _FLOOR = 1e-5, 1e-3, 1e-12
@@ -80,7 +80,8 @@ def _record(import_paths: Sequence[str], spec: dict[str, Any], most: int, pipe: 
         whole.device("cpu")
         if torch := sys.modules.get("torch"):  # A forked process has lost its threads.
             torch.set_num_threads(1)
-        budget, _ = min(_FIRST_BUDGET, most), _Alarm()
+        budget = min(most, _FIRST_NETWORK_BUDGET if whole.uses_network else _FIRST_BUDGET)
+        _Alarm()
         while made < _MOST_RUNS:
             with suppress(BudgetTooSmall):
                 first, start = _run(whole, budget, made), time.perf_counter()
