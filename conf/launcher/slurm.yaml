@@ -12,6 +12,7 @@ parallelism: 256        # the most jobs that run at once, over the whole sweep
 max_queued: null        # the most jobs that one command queues; null: what the site allows
 pack_min: 5             # short runs are packed into jobs of about this length
 setup: []               # shell lines that run before each job
+python: null            # the command that starts it, as in a container; null: this one
 extra: {}               # more sbatch options, as in launcher.extra.mail_type=FAIL
 gpu_extra: {}           # the same for GPU jobs alone, as in launcher.gpu_extra.constraint=a100
 cpu_extra: {}           # for all other jobs, the collector among them

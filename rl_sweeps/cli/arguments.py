@@ -11,6 +11,7 @@ from typing import NoReturn
 from rl_sweeps import __version__
 from rl_sweeps.cli.fit_arguments import add_fit
 from rl_sweeps.core.errors import InputError, unknown
+from rl_sweeps.core.keys import PRIMARY
 
 SWEEP = ""
 _EXAMPLES = """\
@@ -36,7 +37,16 @@ class _Parser(argparse.ArgumentParser):
 def _add_overrides(parser: argparse.ArgumentParser, which: str = "in Hydra's grammar") -> None:
     parser.add_argument("overrides", nargs="*", default=[], metavar="key=value", help=which)
     parser.add_argument(
-        "--config-dir", "-cd", type=Path, metavar="DIR", help="a folder of your own config groups"
+        *("--config-dir", "-cd", "--config-path", "-cp"),
+        type=Path,
+        metavar="DIR",
+        help="a folder of your own config groups",
+    )
+    parser.add_argument(
+        "--config-name",
+        "-cn",
+        metavar="NAME",
+        help="a file there that replaces the defaults it sets",
     )
 
 
@@ -45,6 +55,8 @@ def _add_sweep(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-m", "--multirun", action="store_true", help="optional: every command is a sweep")
     add("-c", "--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
+    topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+    add("-i", "--info", nargs="?", const="all", choices=topics, help="how the config is composed")
     add("--resolve", action="store_true", help=argparse.SUPPRESS)
     add(
         "-sc",
@@ -93,6 +105,7 @@ def _add_publish(parser: argparse.ArgumentParser) -> None:
     _add_folder(parser)
     for key in ("project", "entity"):
         parser.add_argument(f"--{key}", help=f"in place of the sweep's wandb.{key}")
+    parser.add_argument("--follow", action="store_true", help="go on until the sweep has ended")
 
 
 @dataclass(frozen=True)
@@ -147,4 +160,7 @@ def parse(argv: Sequence[str]) -> tuple[str, argparse.Namespace]:
         allow_abbrev=False,
     )
     COMMANDS[name].add_arguments(parser)
-    return name, parser.parse_intermixed_args((argv[1:] if name else argv) if argv else ["--help"])
+    found = parser.parse_intermixed_args((argv[1:] if name else argv) if argv else ["--help"])
+    if primary := getattr(found, "config_name", None):  # It travels with the overrides.
+        found.overrides = [f"{PRIMARY}={primary}", *found.overrides]
+    return name, found

@@ -2,13 +2,16 @@
 
 from argparse import Namespace
 from collections import Counter
+from dataclasses import replace
 
 from rl_sweeps.cli.main import FAILED
 from rl_sweeps.cli.printer import Printer
-from rl_sweeps.cli.progress import print_failures
+from rl_sweeps.cli.progress import print_beats, print_failures
 from rl_sweeps.cli.terminal import plain_console
 from rl_sweeps.core.records import grouped
+from rl_sweeps.core.runs import RunSet
 from rl_sweeps.report.wording import duration
+from rl_sweeps.store.beats import read_beats
 from rl_sweeps.store.folder import Store
 
 
@@ -21,6 +24,10 @@ def status(arguments: Namespace) -> int:
     store, console = Store(arguments.folder), plain_console()
     project = Project.open(store, arguments.last, claims=False)
     cells, status = project.cells, Status.read(store, project.cells)
+    beats, at_work = read_beats(store.folder), store.in_use()
+    if at_work and not status.queue.active:  # The queue of a local pool is its own.
+        here = RunSet((beat.cell_id, beat.seeds) for beat in beats) & status.pending
+        status = replace(status, running=here, pending=status.pending - here)
     states = "done", "running", "queued", "failed", "pending"
     parts = ", ".join(f"{len(getattr(status, state))} {state}" for state in states)
     console.print(f"{status.total} runs: {parts}")
@@ -30,6 +37,9 @@ def status(arguments: Namespace) -> int:
     )
     if jobs:
         console.print(f"SLURM jobs: {', '.join(f'{n} {state}' for state, n in jobs.items())}")
+    print_beats(console, cells, [b for b in beats if status.running.seeds(b.cell_id) & {*b.seeds}])
+    for obstacle in status.queue.obstacles:
+        console.print(obstacle.text, style="yellow")
     if status.queue.unknown and status.pending:
         console.print(
             f"Some pending runs may be in SLURM's queue, which is out of sight: "
@@ -62,12 +72,12 @@ def status(arguments: Namespace) -> int:
             f"code. To undo: rl-sweeps accept {store.quoted} --undo"
         )
     print_failures(console, cells, status.failed, tracebacks=False, folder=store.given)
-    if store.in_use():
+    if at_work:
         console.print("A command is at work on this folder now.")
     elif status.pending or status.failed:
         on_cluster = any(plan.launcher["name"] == "slurm" for plan in project.plans.values())
-        here = " launcher=local" if on_cluster and not commands.available() else ""
-        console.print(f"\nTo compute what is missing: rl-sweeps resume {store.quoted}{here}")
+        local = " launcher=local" if on_cluster and not commands.available() else ""
+        console.print(f"\nTo compute what is missing: rl-sweeps resume {store.quoted}{local}")
     return FAILED if status.failed else 0
 
 
@@ -111,4 +121,4 @@ def publish(arguments: Namespace) -> int:
     from rl_sweeps.workflow import reporting
 
     given = {key: value for key in ("project", "entity") if (value := getattr(arguments, key))}
-    return 0 if reporting.publish(arguments.folder, given, Printer()) else FAILED
+    return 0 if reporting.publish(arguments.folder, given, Printer(), arguments.follow) else FAILED

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -15,6 +16,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        import fcntl  # noqa: F401
+    except ImportError:
+        print("error: rl-sweeps needs Linux or macOS. On Windows, use WSL.", file=sys.stderr)
+        return FAILED
+    os.environ["MPLBACKEND"] = "agg"  # A notebook's would need packages that may not be here.
     logging.basicConfig(format="%(message)s")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -61,6 +61,13 @@ class Checkpoint:
         self._outer: tuple[Any, ...] = ()
         self.complete = True
         """False if the run has state that no loop lists. It can then stop, but not be saved."""
+        self.share: Callable[[], float] = lambda: 0.0
+        """Roughly how much of the run's time has passed, if the run can tell."""
+
+    @property
+    def index(self) -> int:
+        """Of the outermost loop in progress."""
+        return self._frames[0].index
 
     def unsaved(self) -> "Checkpoint":
         """For other work in this one's place, which can be stopped but starts over."""

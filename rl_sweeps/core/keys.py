@@ -8,6 +8,8 @@ from rl_sweeps.core.records import Label, Labels
 
 TARGET = "_target_"
 TRIAL = "trial"
+PRIMARY = "--config-name"
+"""The key of the override that names the primary config."""
 AGENT_GROUPS = ("agent", "env", "architecture")
 COMPONENT_GROUPS = (*AGENT_GROUPS, TRIAL)
 EXPLORATION, REGRESSOR = PARTS = ("exploration", "regressor")

@@ -1,12 +1,13 @@
 """Locks between processes, on disks with file locks and on those without."""
 
 import errno
-import fcntl
 import tempfile
 import time
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
+
+from rl_sweeps.core.errors import InputError
 
 # Lustre mounted with noflock, NFS without its lock daemon, and others. 524 is Linux's ENOTSUPP.
 _NO_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524}
@@ -14,6 +15,10 @@ LEASE_SECONDS = 60
 
 
 def _has_locks(folder: Path) -> bool:
+    try:
+        import fcntl
+    except ImportError:
+        raise InputError("a sweep needs Linux or macOS. On Windows, use WSL") from None
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

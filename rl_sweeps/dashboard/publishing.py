@@ -5,10 +5,11 @@ import os
 import shlex
 import shutil
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import Timeout
 
@@ -20,7 +21,7 @@ from rl_sweeps.dashboard.process import Client, NotPublishedError, client
 from rl_sweeps.dashboard.request import (
     SUMMARY,
     Publish,
-    PublishFinished,
+    PublishProgress,
     Upload,
     WriteOffline,
     digest,
@@ -33,7 +34,8 @@ log = logging.getLogger(__name__)
 
 # A sweep is soon done with a slow server. `publish` has nothing else to do, and waits out a 429.
 SWEEP_PATIENCE_SECONDS, PUBLISH_PATIENCE_SECONDS = 12.0, 75.0
-_MEANWHILE_SECONDS = 5
+# Each update stores new tables on the server, so they thin out as a sweep goes on.
+_FIRST_PAUSE_SECONDS, _LAST_PAUSE_SECONDS, _PAUSE_SHARE = 5, 300, 0.1
 _DEFAULT_PROJECT = "rl-sweeps"
 _PROBLEMS = (NotPublishedError, InputError, OSError)
 
@@ -115,68 +117,74 @@ def writing_offline(results: Results, target: Wandb) -> Iterator[None]:
         writer = None
         try:
             writer = _OfflineWriter(results.folder.resolve(), target, stack)
-            writer.begin(run_uploads(results, target.runs))
+            writer.begin(run_uploads(results, target))
         except _PROBLEMS as problem:
             writer = None
             _warn(results.folder, target, problem)
         yield
         try:
             if writer:
-                writer.end(summary_upload(results))
+                writer.end(summary_upload(results, target))
         except _PROBLEMS as problem:
             _warn(results.folder, target, problem)
 
 
-def publish(results: Results, target: Wandb, workspace: bool = False) -> str | None:
-    """Upload what the server lacks. Returns 'entity/project' once it has been seen to hold all."""
+class Published(NamedTuple):
+    project: str
+    """As entity/project."""
+    workspace: str
+    """Its address."""
+
+
+def publish(results: Results, target: Wandb, patient: bool = False) -> Published | None:
+    """Upload what the server lacks. Returns None unless it has been seen to hold all."""
     folder = results.folder.resolve()
     try:
         with _locked(folder), client("online") as process:
             request = Publish(
                 folder,
                 **_destination(target),
-                patience=PUBLISH_PATIENCE_SECONDS if workspace else SWEEP_PATIENCE_SECONDS,
-                runs=run_uploads(results, target.runs),
-                summary=summary_upload(results),
-                workspace=workspace,
+                patience=PUBLISH_PATIENCE_SECONDS if patient else SWEEP_PATIENCE_SECONDS,
+                runs=run_uploads(results, target),
+                summary=summary_upload(results, target),
             )
             process.ask(request)
-            return process.wait()
+            return Published(*process.wait().splitlines())
     except _PROBLEMS as problem:
         _warn(results.folder, target, problem)
         return None
 
 
-def publish_finished_runs(folder: Path, target: Wandb) -> bool:
-    """Returns whether it is worth trying again as more finish."""
-    if target.mode != "online":
-        return False
+def publish_progress(folder: Path, target: Wandb) -> Published | Exception:
+    """It gives way if another process is publishing."""
     folder, patience = folder.resolve(), SWEEP_PATIENCE_SECONDS
     try:
-        # Whoever holds the lock, or the summary after it, takes these runs along.
-        with suppress(Timeout), _locked(folder, wait=False), client("online") as process:
-            place = _destination(target)
-            process.ask(PublishFinished(folder, **place, patience=patience, runs=target.runs))
-            process.wait()
-    except _PROBLEMS:
-        return False
-    return True
+        with _locked(folder, wait=False), client("online") as process:
+            place, keys = _destination(target), target.model_dump()
+            process.ask(PublishProgress(folder, **place, patience=patience, target=keys))
+            return Published(*process.wait().splitlines())
+    except _PROBLEMS as problem:
+        return problem
 
 
 @contextmanager
-def publishing_meanwhile(folder: Path, target: Wandb) -> Iterator[None]:
-    """Online, publish runs as they finish. After one failure the rest wait for the summary."""
-    over = threading.Event()
-
-    def stored() -> list[int]:
-        return [part.stat().st_mtime_ns for part in folder.glob("shards/*")]
+def publishing_meanwhile(folder: Path, target: Wandb, say: Callable[[str], None]) -> Iterator[None]:
+    """Online, show the sweep as its runs finish. A failure only makes the pauses longer."""
+    over, start = threading.Event(), time.monotonic()
 
     def follow() -> None:
-        seen = stored()
-        while not over.wait(_MEANWHILE_SECONDS):
-            before, seen = seen, stored()
-            if seen != before and not publish_finished_runs(folder, target):
-                return
+        seen, said, pause = None, "", float(_FIRST_PAUSE_SECONDS)
+        while not over.wait(min(pause, _LAST_PAUSE_SECONDS)):
+            pause = max(pause, _PAUSE_SHARE * (time.monotonic() - start))
+            stored = [part.stat().st_mtime_ns for part in sorted(folder.glob("shards/*"))]
+            if stored == seen or isinstance(done := publish_progress(folder, target), Timeout):
+                continue
+            if isinstance(done, Published):
+                seen, news = stored, f"Watch it at {done.workspace}"
+            else:
+                pause, news = min(4 * pause, _LAST_PAUSE_SECONDS), f"W&B is behind ({done})"
+            if news != said and not over.is_set():
+                say(said := news)
 
     if target.mode == "online":
         threading.Thread(target=follow, daemon=True).start()

@@ -33,6 +33,7 @@ class Upload:
     """Each with a header."""
     images: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The name of a file in figures/, and a digest of it."""
+    tags: tuple[str, ...] = ()
     finals: list[tuple[str, str]] = field(default_factory=list)
     """Keys of its config, each with a key of its summary that the workspace plots against it."""
 
@@ -68,12 +69,11 @@ class Publish(Errand):
 
     runs: list[Upload]
     summary: Upload
-    workspace: bool
 
 
 @dataclass(frozen=True)
-class PublishFinished(Errand):
-    """The runs that are ready, while a sweep goes on."""
+class PublishProgress(Errand):
+    """What there is so far, while a sweep goes on."""
 
-    runs: str
-    """The value of `wandb.runs`."""
+    target: dict[str, Any]
+    """The keys of `wandb`."""

@@ -1,7 +1,8 @@
 """What a sweep's W&B runs hold."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,10 @@ from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.series import Series
 from rl_sweeps.stats.slopes import Estimate
 from rl_sweeps.stats.table import Block, common_seeds
+from rl_sweeps.store.plan import Wandb
 
 CURVE_POINTS = 24
+PROVISIONAL = "provisional"
 _VARIES = "\0"
 
 
@@ -60,6 +63,7 @@ def _seed_uploads(results: Results) -> Iterator[Upload]:
     """A run a cell and seed. The rungs of a ladder are the points of one curve."""
     for block in (block for block in results.blocks if not block.position.is_rung):
         config = flattened(results.recipes[block.id].spec) | block.claims.schedule
+        config |= results.recipes[block.id].options
         config["cell"], finals = block.position.name, _finals(block)
         runs = results.project.inventory.runs(block.id, block.finished.tolist())
         for row, seed in enumerate(runs.seeds.tolist()):
@@ -85,6 +89,15 @@ def _theory_line(finding: Finding) -> Floats:
     return line
 
 
+def _used(block: Block) -> dict[str, float]:
+    """What the agent worked out for this point, such as its width, and what the theorem would."""
+    used, chosen = block.claims.schedule, block.claims.theory_choices
+    theorems = {f"used_{name}_theory": chosen.get(f"architecture.{name}") for name in used}
+    return {f"used_{name}": value for name, value in used.items()} | {
+        name: value for name, value in theorems.items() if value
+    }
+
+
 def _series_rows(series: Series) -> list[dict[str, float]]:
     rows: dict[float, dict[str, float]] = {}
     for finding in series.findings:
@@ -99,14 +112,25 @@ def _series_rows(series: Series) -> list[dict[str, float]]:
                 for key, value in chosen.items()
                 if isinstance(value, int | float)
             }
+            if finding is series.main and not series.line.across:
+                values |= _used(reading.block)
             row = rows.setdefault(x, {series.x: x})
             row |= {name: value for name, value in values.items() if math.isfinite(value)}
     names = plain_names(name for row in rows.values() for name in row)
     return [{names[name]: value for name, value in rows[x].items()} for x in sorted(rows)]
 
 
-def _slope_values(finding: Finding, name: str) -> dict[str, Any]:
-    record = finding.record()
+def _is_running(results: Results, series: Series) -> bool:
+    return bool(results.counts(series.line.items)["pending"])
+
+
+def _record(finding: Finding, is_running: bool) -> Row:
+    """A slope through the first points can be far from the last one, so it gets no verdict."""
+    blank = dict.fromkeys(("covers", "next")) | {"verdict": PROVISIONAL}
+    return finding.record() | (blank if is_running else {})
+
+
+def _slope_values(record: Row, name: str) -> dict[str, Any]:
     keys = "low", "high", "theory", "verdict", "covers", "seeds", "next"
     parts = {f"{name}_{key}": record[key] for key in keys}
     return {k: v for k, v in ({name: record["slope"]} | parts).items() if v is not None}
@@ -123,35 +147,60 @@ def _series_uploads(results: Results) -> Iterator[Upload]:
     """A run for each finished series, and for each finished point that is on none."""
     for series in results.all_series:
         line = series.line
-        if results.counts(line.items)["pending"]:
+        if _is_running(results, series):
             continue
         shared = line.shared(lambda block: results.recipes[block.id].settings, _VARIES)
         config = {key: value for key, value in shared.items() if value != _VARIES}
+        options = line.shared(lambda block: {**results.recipes[block.id].options}, _VARIES)
+        config |= {key: value for key, value in options.items() if value != _VARIES}
         config |= {key: value for key, value in series.labels.items() if "." not in key}
         config |= {"series": series.name, "x": series.x}
         config |= {"stale": "; ".join(series.stale)} if series.stale else {}
         summary: dict[str, Any] = {}
         for finding in series.findings:
             slope = f"{finding.y}_slope"
-            summary |= _mean_values(finding) if line.is_single else _slope_values(finding, slope)
+            summary |= (
+                _mean_values(finding) if line.is_single else _slope_values(finding.record(), slope)
+            )
         name = series.point_name if line.is_single else f"{series.name} in {series.x}"
         rows = _series_rows(series) if series.x else []
         content = with_plain_keys(config), rows, with_plain_keys(summary)
         yield Upload((digest(config, rows),), "series", short(series.name), short(name), *content)
 
 
-def run_uploads(results: Results, runs: str) -> list[Upload]:
-    """`runs` is the value of `wandb.runs`."""
-    return list(_seed_uploads(results) if runs == "seed" else _series_uploads(results))
+def _as_asked(upload: Upload, target: Wandb) -> Upload:
+    tags = [target.tags] if isinstance(target.tags, str) else target.tags
+    return replace(upload, group=target.group or upload.group, tags=(*tags,))
 
 
-def _tables(results: Results) -> dict[str, list[Row]]:
-    findings = results.findings + results.joint_findings
+def run_uploads(results: Results, target: Wandb) -> list[Upload]:
+    found = _seed_uploads(results) if target.runs == "seed" else _series_uploads(results)
+    return [_as_asked(upload, target) for upload in found]
+
+
+def _points_so_far(series: Series) -> Iterator[Row]:
+    """With logarithms, since a chart of a table has no logarithmic axes."""
+    for row in means_of(series.main):
+        if row["at"] and row["mean"] and row["mean"] > 0:
+            logs = {"log10_x": math.log10(row["at"]), "log10_mean": math.log10(row["mean"])}
+            yield {"series": f"{series.name} ({PROVISIONAL})"} | row | logs
+
+
+def _tables(results: Results, running: Sequence[Series]) -> dict[str, list[Row]]:
+    unfinished = {id(series) for series in running}
+    pairs = (c for c in results.comparisons if unfinished.isdisjoint(map(id, (c.first, c.second))))
     return {
-        "slopes": [{"series": describe(f.labels), **f.record()} for f in findings],
+        "slopes": [
+            {"series": series.name} | _record(finding, id(series) in unfinished)
+            for series in sorted(results.series, key=lambda series: bool(series.line.across))
+            for finding in series.findings
+        ],
         "means": [row for one in results.singles for f in one.findings for row in means_of(f)],
         "envelopes": [row for row in mean_rows(results) if row[OVER]],
-        "comparisons": [pair.record() for pair in results.comparisons],
+        "comparisons": [pair.record() for pair in pairs],
+        "points_so_far": [
+            row for one in running if not one.line.across for row in _points_so_far(one)
+        ],
     }
 
 
@@ -171,15 +220,17 @@ def _images(results: Results) -> dict[str, tuple[str, str]]:
     return with_plain_keys(images)
 
 
-def summary_upload(results: Results) -> Upload:
+def summary_upload(results: Results, target: Wandb) -> Upload:
     """Its charts are those in figures/, so they are drawn first."""
-    counts = results.counts(results.blocks)
-    summary: dict[str, Any] = {f"runs_{state}": counts[state] for state in ("done", "failed")}
+    counts, running = results.counts(results.blocks), []
+    summary: dict[str, Any] = {f"runs_{s}": counts[s] for s in ("done", "failed", "pending")}
     for stem, series in results.series_by_stem.items():
+        if is_running := _is_running(results, series):
+            running.append(series)
         for finding in series.findings:
-            summary |= _slope_values(finding, f"slope_{stem}_{finding.y}")
-    tables = {name: as_table(rows) for name, rows in _tables(results).items() if rows}
-    return Upload(
+            summary |= _slope_values(_record(finding, is_running), f"slope_{stem}_{finding.y}")
+    tables = {name: as_table(rows) for name, rows in _tables(results, running).items() if rows}
+    upload = Upload(
         key=(SUMMARY,),
         job_type=SUMMARY,
         group=SUMMARY,
@@ -189,3 +240,4 @@ def summary_upload(results: Results) -> Upload:
         tables={k: [[*plain_names(head).values()], *rows] for k, (head, *rows) in tables.items()},
         images=_images(results),
     )
+    return _as_asked(upload, target)

@@ -10,6 +10,8 @@ import pickle
 import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,7 @@ from rl_sweeps.dashboard.request import (
     KEY,
     Errand,
     Publish,
-    PublishFinished,
+    PublishProgress,
     Upload,
     WriteOffline,
     digest,
@@ -92,6 +94,7 @@ def _send(request: Errand, sweep: str, identity: str, upload: Upload) -> None:
         id=identity,
         name=f"{upload.name} {sweep}" if upload.is_summary else upload.name,
         group=upload.group,
+        tags=upload.tags or None,
         job_type=upload.job_type,
         config={"sweep": sweep, KEY: digest(*upload.key)} | upload.config,
         allow_val_change=True,
@@ -115,10 +118,20 @@ def _send_all(request: Errand, sweep: str, uploads: Mapping[str, Upload]) -> Non
     list(pool.map(lambda pair: _send(request, sweep, *pair), pairs[1:]))
 
 
+def _by_id(api: Any, path: str) -> Any:
+    """None if the server has no such run."""
+    try:
+        return api.run(path)
+    except Exception as error:
+        if "Could not find run" in str(error):
+            return None
+        raise
+
+
 def _mirror(request: Errand) -> Mirror:
     promise(min(request.patience, _GREETING_SECONDS))
     api = wandb.Api(timeout=math.ceil(request.patience))
-    return Mirror(request, api, _send_all)
+    return Mirror(request, api, partial(_by_id, api), _send_all)
 
 
 def _require_key() -> None:
@@ -131,22 +144,22 @@ def _require_key() -> None:
         raise ServerError("no API key was found")
 
 
-def _publish_finished(request: PublishFinished) -> None:
+def _publish_progress(request: PublishProgress) -> str:
     # Read here, since reading runs users' code, which a thread beside a sweep must not.
-    from rl_sweeps.dashboard.uploads import run_uploads
+    from rl_sweeps.dashboard.uploads import run_uploads, summary_upload
     from rl_sweeps.report.results import Results
+    from rl_sweeps.store.plan import Wandb
 
-    results = Results.load(request.folder)
-    if uploads := run_uploads(results, request.runs):
-        _mirror(request).add(uploads)
+    results, target = Results.load(request.folder), Wandb(**request.target)
+    runs = run_uploads(results, target)
+    summary = replace(summary_upload(results, target), images={})  # Those are of earlier runs.
+    (mirror := _mirror(request)).add(runs, summary)
+    return f"{mirror.path}\n{mirror.save_workspace(runs, summary)}"
 
 
 def _publish(request: Publish) -> str:
-    mirror = _mirror(request)
-    mirror.publish(request.runs, request.summary)
-    if request.workspace:
-        mirror.save_workspace(request.runs, request.summary)
-    return mirror.path
+    (mirror := _mirror(request)).publish(request.runs, request.summary)
+    return f"{mirror.path}\n{mirror.save_workspace(request.runs, request.summary)}"
 
 
 def _serve() -> None:
@@ -158,8 +171,8 @@ def _serve() -> None:
         match request := pickle.loads(Path(name).read_bytes()):
             case WriteOffline():
                 _send_all(request, request.sweep, request.uploads)
-            case PublishFinished():
-                _publish_finished(request)
+            case PublishProgress():
+                answer = _publish_progress(request)
             case Publish():
                 answer = _publish(request)
     Path("answer").write_text(answer, encoding="utf-8")

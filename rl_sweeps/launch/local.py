@@ -7,15 +7,17 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import loky
-
+from rl_sweeps.core.machine import cores, memory_bytes, process_pool
 from rl_sweeps.core.runs import Failure, Failures
 from rl_sweeps.launch import pool_process
 from rl_sweeps.launch.jobs import Job, Watcher
 from rl_sweeps.launch.signals import STOP_SIGNALS, noting_signals
 from rl_sweeps.planning.config import LocalLauncher, thread_limits
+from rl_sweeps.store.beats import clear_beats
 from rl_sweeps.store.checkpoints import Stopped
 from rl_sweeps.store.failures import save_failures
 from rl_sweeps.store.folder import Store
@@ -27,11 +29,11 @@ def worker_count(launcher: LocalLauncher, jobs: Sequence[Job]) -> int:
     """Unless it is set: as many as the cores allow and the largest jobs leave memory for."""
     if launcher.workers:
         return min(launcher.workers, len(jobs))
-    free, count = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), 0
+    free, count = memory_bytes(), 0
     for size in sorted((job.bytes for job in jobs), reverse=True):
         free -= int(size) + PROCESS_BYTES
         count += free > 0
-    return max(1, min(count, loky.cpu_count() // launcher.threads))
+    return max(1, min(count, cores() // launcher.threads))
 
 
 class _Slot:
@@ -39,18 +41,15 @@ class _Slot:
 
     def __init__(self, folder: Path, variables: dict[str, str]) -> None:
         self._folder, self._variables = folder, variables
-        self._pool: loky.ProcessPoolExecutor | None = None
+        self._pool: Any = None
         self._pid: Future[int] = Future()
 
     def submit(self, plan_name: str, job: Job) -> "Future[Failures | None]":
         if self._pool is None:
-            self._pool = loky.ProcessPoolExecutor(
-                1,
-                initializer=pool_process.start,
-                initargs=(self._folder, plan_name, os.getpid()),
-                # loky would take torch's import for a leak, and swap the process unannounced.
-                env=self._variables | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"},
-            )
+            # loky would take torch's import for a leak, and swap the process unannounced.
+            env = self._variables | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+            start = partial(pool_process.start, self._folder, plan_name, os.getpid())
+            self._pool = process_pool(1, env, start)
             self._pid = self._pool.submit(os.getpid)
         future: Future[Failures | None] = self._pool.submit(pool_process.execute, plan_name, job)
         return future
@@ -92,6 +91,7 @@ class Pool:
 def run_locally(pool: Pool, plan_name: str, jobs: Sequence[Job], watcher: Watcher) -> Failures:
     """Raises `Stopped` after a signal, once the running jobs have saved their checkpoints."""
     store, slots = pool.store, pool.slots_for(jobs)
+    clear_beats(store.folder)
     idle, waiting, died_once = list(slots), deque(jobs), set()
     running: dict[Future[Failures | None], tuple[_Slot, Job]] = {}
     deadline = float("inf")

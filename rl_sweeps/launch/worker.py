@@ -18,6 +18,7 @@ from rl_sweeps.launch.jobs import Job, halves
 from rl_sweeps.planning.identity.user_code import UserCode
 from rl_sweeps.planning.provenance import library_versions
 from rl_sweeps.planning.review import Reviewer
+from rl_sweeps.store.beats import Heart
 from rl_sweeps.store.checkpoints import Checkpoints, Stopped
 from rl_sweeps.store.failures import save_failures
 from rl_sweeps.store.folder import Store
@@ -76,7 +77,7 @@ class Worker:
             self.plan, self._plan_name = Store(self.folder).plan(plan_name), plan_name
             self._cells = {cell.id: cell for cell in self.plan.cells}
 
-    def execute(self, job: Job) -> Failures:
+    def execute(self, job: Job, later_seconds: float = 0) -> Failures:
         """Raises `Stopped` if told to stop; any other trouble is returned as failures."""
         cells = [self._cells[cell_id] for cell_id in (job.cell_id, *job.shorter)]
         failures: Failures = {}
@@ -85,16 +86,20 @@ class Worker:
             for index, cell in enumerate(cells):
                 done = stored_seeds(self.folder, cell.id, job.seeds)
                 if missing := tuple(seed for seed in job.seeds if seed not in done):
-                    failures |= self._compute(cells[index:], missing)
+                    heart = Heart(self.folder, cell.id, missing, self._log, later_seconds)
+                    try:
+                        failures |= self._compute(cells[index:], missing, heart)
+                    finally:
+                        heart.stop()
         return failures
 
-    def _compute(self, cells: Sequence[Cell], seeds: Batch) -> Failures:
+    def _compute(self, cells: Sequence[Cell], seeds: Batch, heart: Heart) -> Failures:
         try:
             trial = self._reviewer.checked_trial(cells[0])
             device = trial.device(self._device)
         except Exception as error:
             return self.record({(cells[0].id, seed): self.failure(error) for seed in seeds})
-        return _Progress(self, cells, trial, device).compute(seeds)
+        return _Progress(self, cells, trial, device, heart).compute(seeds)
 
     def failure(self, error: BaseException) -> Failure:
         if isinstance(error, InputError):
@@ -126,9 +131,10 @@ class _Progress:
     """One job under way. Its runs make one shard, unless it is stopped or takes long."""
 
     def __init__(
-        self, worker: Worker, cells: Sequence[Cell], trial: BaseTrial, device: str
+        self, worker: Worker, cells: Sequence[Cell], trial: BaseTrial, device: str, heart: Heart
     ) -> None:
-        self._worker, self._trial, self._device = worker, trial, device
+        self._worker, self._trial, self._device, self._heart = worker, trial, device, heart
+        self._seeds: Batch = ()
         self._cell, *self._shorter = cells
         self._checkpoints = Checkpoints(
             worker.folder, cells[0].id, [c.position.budget for c in self._shorter]
@@ -140,7 +146,7 @@ class _Progress:
         self._failures: Failures = {}
 
     def compute(self, seeds: Batch) -> Failures:
-        size = self._cell.packing.seeds_per_batch
+        size, self._seeds = self._cell.packing.seeds_per_batch, seeds
         try:
             for first in range(0, len(seeds), size):
                 self._attempt(seeds[first : first + size])
@@ -169,6 +175,9 @@ class _Progress:
 
     def _run(self, seeds: Batch) -> list[list[Result]]:
         def at_safe_point(checkpoint: Checkpoint) -> None:
+            if self._heart.is_due:
+                done = self._seeds.index(seeds[0]) + len(seeds) * checkpoint.share()
+                self._heart.beat(done / len(self._seeds))
             stop = self._worker.should_stop()
             if stop or time.monotonic() - self._saved_at > self._interval:
                 self._store_finished()

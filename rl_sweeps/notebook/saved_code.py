@@ -97,7 +97,9 @@ class _Meaning(_Pickler):
                 value.__closure__,
                 named,
             )
-        members = {k: v for k, v in vars(value).items() if k not in ("claims", "_abc_impl")}
+        members = {
+            k: v for k, v in vars(value).items() if k not in ("claims", "_abc_impl", "__hash__")
+        }
         own = {k: v for k, v in members.items() if k[:2] != "__" or inspect.isfunction(v)}
         return value.__name__, value.__bases__, sorted(own.items())
 

@@ -8,7 +8,7 @@ import copy
 import math
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -32,12 +32,14 @@ from rl_sweeps.core.keys import (
     BUDGET_KEYS,
     COMPONENT_GROUPS,
     PARTS,
+    PRIMARY,
     SAMPLES,
     TARGET,
     TRIAL,
     top_key,
 )
 from rl_sweeps.core.position import Tie
+from rl_sweeps.planning import hydra_launchers
 from rl_sweeps.planning.config import Root
 from rl_sweeps.planning.overrides import MAX_CELLS, Override, from_grid, from_text, make_parser
 from rl_sweeps.planning.ties import find_ties
@@ -45,8 +47,8 @@ from rl_sweeps.planning.user_files import UserFiles
 
 CONFIG_PACKAGE = "rl_sweeps.conf"
 CONFIG_NAME = "config"
+_HYDRA_LAUNCHER = hydra_launchers.GROUP, hydra_launchers.PREFIX
 _SWEEPABLE = {*COMPONENT_GROUPS, *BUDGET_KEYS, "experiment"}
-_OWN_LAUNCHER = "Hydra's launchers and sweepers are not used: choose one with launcher=..."
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class _Composed:
     """Its config. Loading that is several times as fast as a deep copy."""
     choices: dict[str, Any]
     grids: list[list[Override]]
+    hydra_launcher: dict[str, Any]
 
 
 def _by_key(overrides: Iterable[Override]) -> dict[str, Override]:
@@ -89,10 +92,8 @@ def _by_key(overrides: Iterable[Override]) -> dict[str, Override]:
 
 
 def _refuse_unsupported(override: Override) -> None:
-    if override.key.startswith(
-        ("hydra/launcher", "hydra/sweeper", "hydra.launcher", "hydra.sweeper")
-    ):
-        raise InputError(f"{override.text} is not supported. {_OWN_LAUNCHER}")
+    if override.key.startswith(("hydra/sweeper", "hydra.sweeper")):
+        raise InputError(f"{override.text} is not supported. {hydra_launchers.NO_SWEEPER}")
     if override.key.startswith(("hydra.", "hydra/")):
         raise InputError(f"{override.text} is not supported: a sweep's folder is set with out=DIR")
     if override.key == "seed" or (override.key == "seeds" and str(override.values[0]).isdigit()):
@@ -125,42 +126,80 @@ class Composer:
         self.import_paths = list(dict.fromkeys(map(str, [Path.cwd(), *own])))
         GlobalHydra.instance().clear()
         self.hydra = Hydra.create_main_hydra2("rl-sweeps", search_path)
+        hydra_launchers.register()
         self._loader = self.hydra.config_loader
         self._parser = make_parser(self._loader)
         self._options = cache(self._loader.get_group_options)
         self._composed: dict[tuple[str, ...], _Composed] = {}
-        self.groups = {*COMPONENT_GROUPS, "seeds", "launcher", "wandb", "experiment"}
+        self.groups = {*COMPONENT_GROUPS, "seeds", "launcher", "wandb", "experiment", PRIMARY}
 
     def read(self, overrides: Iterable[str | Override]) -> list[Override]:
-        return [from_text(one, self._parser) if isinstance(one, str) else one for one in overrides]
+        """Those of Hydra's launcher become our own."""
+        given = [from_text(one, self._parser) if isinstance(one, str) else one for one in overrides]
+        given = [one for one in given if one.key != "hydra.mode"]  # Every command is a sweep.
+        theirs = [one for one in given if one.key.startswith(_HYDRA_LAUNCHER)]
+        if not theirs:
+            return given
+        for one in (one for one in theirs if len(one.values) > 1):
+            raise InputError(f"{one.text} is not valid: {one.key} takes one value a sweep")
+        choosing = PRIMARY, "experiment", hydra_launchers.GROUP
+        composed = self._compose({one.key: one.values[0] for one in given if one.key in choosing})
+        config = {"hydra": {"launcher": copy.deepcopy(composed.hydra_launcher)}}
+        for one in (one for one in theirs if one.key not in choosing):
+            assign(config, one.key, one.values[0])
+        own = hydra_launchers.as_own(config["hydra"]["launcher"])
+        own = own or [Override("launcher", ("local",), "launcher=local")]
+        return [*own, *(one for one in given if one not in theirs)]
 
-    def _compose(self, choices: dict[str, Any]) -> _Composed:
-        lines = tuple(f"{group}={option}" for group, option in sorted(choices.items()))
-        if lines in self._composed:
-            return self._composed[lines]
-        for group, option in choices.items():
-            if option not in (options := self._options(group)):
-                refusal = unknown(group, str(option), options)
-                if Path("conf", group, f"{option}.yaml").exists():
-                    raise InputError(f"{refusal}. For your own, add --config-dir conf")
-                raise refusal
+    def _load(self, name: str, lines: Sequence[str]) -> dict[str, Any]:
+        what = " ".join(lines) or name
         try:
-            config = self._loader.load_configuration(CONFIG_NAME, list(lines), RunMode.RUN)
+            config = self._loader.load_configuration(name, list(lines), RunMode.RUN)
         except RecursionError:
             raise InputError(
-                f"cannot compose {' '.join(lines)}: a file lists itself under defaults. Yours "
+                f"cannot compose {what}: a file lists itself under defaults. Yours "
                 "replaces a packaged one of the same name; to build on that, give yours another"
             ) from None
         except (HydraException, YAMLError, UnicodeError, ValueError, OSError) as error:
             reason = " ".join(
                 (str(error) or str(error.__cause__)).split("Config search")[0].split()
             )
-            hint = f" {_OWN_LAUNCHER}" if "hydra/" in reason else ""
-            raise InputError(f"cannot compose {' '.join(lines)}: {reason}{hint}") from None
-        plain = cast(dict[str, Any], OmegaConf.to_container(config))
+            if "hydra/sweeper" in reason:
+                reason = hydra_launchers.NO_SWEEPER
+            elif "primary config" in reason:
+                reason = f"no {name}.yaml was found. Name its folder with --config-dir"
+            raise InputError(f"cannot compose {what}: {reason}") from None
+        return cast(dict[str, Any], OmegaConf.to_container(config))
+
+    def _over_the_defaults(self, name: str, choices: dict[str, Any]) -> dict[str, Any]:
+        """A primary config of the user's need only have what it changes."""
+        listed = self._load(name, [])["hydra"]["runtime"]["choices"]
+        first = {k: v for k, v in choices.items() if k in listed or k == "experiment"}
+        own = self._load(name, [f"{'' if k in listed else '+'}{k}={v}" for k, v in first.items()])
+        usual = self._load(CONFIG_NAME, [f"{k}={v}" for k, v in choices.items() if k not in first])
+        chosen = own["hydra"]["runtime"]["choices"]
+        own["hydra"]["runtime"]["choices"] = usual["hydra"]["runtime"]["choices"] | chosen
+        kept = {key: value for key, value in usual.items() if key not in (*chosen, "hydra")}
+        return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.merge(kept, own)))
+
+    def _compose(self, choices: dict[str, Any]) -> _Composed:
+        lines = tuple(f"{group}={option}" for group, option in sorted(choices.items()))
+        if lines in self._composed:
+            return self._composed[lines]
+        groups = {group: option for group, option in choices.items() if group != PRIMARY}
+        for group, option in groups.items():
+            if option not in (options := self._options(group)):
+                refusal = unknown(group, str(option), options)
+                if Path("conf", group, f"{option}.yaml").exists():
+                    raise InputError(f"{refusal}. For your own, add --config-dir conf")
+                raise refusal
+        if PRIMARY in choices:
+            plain = self._over_the_defaults(choices[PRIMARY], groups)
+        else:
+            plain = self._load(CONFIG_NAME, lines)
         hydra = plain.pop("hydra")
-        if hydra["runtime"]["choices"]["hydra/launcher"] != "basic":
-            raise InputError(f"{' '.join(lines)} sets hydra/launcher. {_OWN_LAUNCHER}")
+        if hydra["runtime"]["choices"]["hydra/sweeper"] != "basic":
+            raise InputError(hydra_launchers.NO_SWEEPER)
         if missing := [
             k for k, f in Root.model_fields.items() if f.is_required() and k not in plain
         ]:
@@ -173,7 +212,10 @@ class Composer:
         grids = grids or [self.read(f"{key}={value}" for key, value in params)]
         common = from_grid(plain.pop("every_grid", {}))
         composed = _Composed(
-            pickle.dumps(plain), hydra["runtime"]["choices"], [common + own for own in grids]
+            pickle.dumps(plain),
+            hydra["runtime"]["choices"],
+            [common + own for own in grids],
+            hydra["launcher"],
         )
         return self._composed.setdefault(lines, composed)
 
@@ -181,12 +223,16 @@ class Composer:
         """Each experiment's grids, in which the command's overrides replace the file's."""
         experiments = command["experiment"].values if "experiment" in command else [None]
         for experiment in experiments:
+            primary = {PRIMARY: command[PRIMARY].values[0]} if PRIMARY in command else {}
             chosen = {"experiment": experiment} if experiment else {}
-            composed, usual = self._compose(chosen), self._compose({})
-            if experiment and (composed.pickled, composed.grids) == (usual.pickled, usual.grids):
+            composed, usual = self._compose(primary | chosen), self._compose(primary)
+            launcher = (
+                [] if "launcher" in command else hydra_launchers.as_own(composed.hydra_launcher)
+            )
+            if experiment and replace(composed, choices={}) == replace(usual, choices={}):
                 raise InputError(f"experiment={experiment} sets nothing: give its file some grids")
             for own in composed.grids:
-                grid = _by_key(own)
+                grid = _by_key([*launcher, *own])
                 if command.keys() & {SAMPLES, ACCURACY}:
                     grid = {
                         k: override for k, override in grid.items() if k not in (SAMPLES, ACCURACY)

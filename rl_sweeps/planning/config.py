@@ -52,7 +52,7 @@ class Root(Settings):
     wandb: dict[str, Any]
     T: EpisodeCount
     samples: Samples | None
-    accuracy: Positive | None
+    accuracy: Annotated[Real, Field(ge=1e-100)] | None
     x: list[str] | str | None = None
     worst: list[str] | str | None
     best: list[str] | str | None

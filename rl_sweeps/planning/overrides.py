@@ -15,6 +15,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.keys import PRIMARY
 
 MAX_CELLS = 10_000
 
@@ -56,6 +57,8 @@ def make_parser(loader: ConfigLoader) -> OverridesParser:
 
 def from_text(text: str, parser: OverridesParser) -> Override:
     """It is in Hydra's grammar. A leading + is allowed and not needed."""
+    if text.startswith(f"{PRIMARY}="):
+        return Override(PRIMARY, (text.partition("=")[2].removesuffix(".yaml"),), text)
     try:
         (override,) = parser.parse_overrides([text])
         values = _values(override, text)

@@ -66,6 +66,7 @@ class SlurmLauncher(Settings):
     max_queued: Annotated[Integer, Field(ge=3)] | None = None
     pack_min: NonNegative = 5
     setup: list[str] | str = Field(default_factory=list)
+    python: Name | None = None
     extra: Options = Field(default_factory=dict)
     gpu_extra: Options = Field(default_factory=dict)
     cpu_extra: Options = Field(default_factory=dict)
@@ -132,4 +133,8 @@ def parse_launcher(values: Mapping[str, Any]) -> Settings:
     kinds: dict[str, type[Settings]] = {"local": LocalLauncher, "slurm": SlurmLauncher}
     if (name := values.get("name")) not in kinds:
         raise unknown("launcher.name", str(name), kinds)
+    (other,) = kinds.keys() - {name}
+    for key in (key for key in kinds[other].model_fields if key not in kinds[name].model_fields):
+        if key in values:
+            raise InputError(f"launcher.{key} is no key of launcher={name}: add launcher={other}")
     return kinds[name].parse(values, "launcher")

@@ -1,5 +1,6 @@
 """Settings that follow from others, through OmegaConf's ${...}."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,7 +11,7 @@ from rl_sweeps.core.position import Tie
 
 _REFERENCE = re.compile(r"\$\{\s*(\.*)([\w.]+)\s*\}")
 _RESOLVERS: dict[str, Any] = {
-    "power": lambda factor, base, exponent: factor * base**exponent,
+    "power": lambda factor, base, exponent: factor * math.pow(base, exponent),
     "round": lambda number: round(number),
 }
 for _name, _resolver in _RESOLVERS.items():

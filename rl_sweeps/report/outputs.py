@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import loky
-
 from rl_sweeps.core.locks import file_lock
+from rl_sweeps.core.machine import cores
 from rl_sweeps.report.figures.chart import Chart
 from rl_sweeps.report.figures.files import write_figures
 from rl_sweeps.report.figures.series_charts import series_charts, slope_chart
@@ -59,6 +58,6 @@ def write_outputs(results: Results, all_figures: bool = False) -> Written:
         files.write("slopes.tex", [to_latex(findings)])
         files.write("slopes.md", [to_markdown(findings)])
         files.write("report.html", [render(results, charts)])
-        processes = min(loky.cpu_count(), _MOST_DRAWING_PROCESSES)
+        processes = min(cores(), _MOST_DRAWING_PROCESSES)
         every_figure = write_figures(folder / "figures", charts, all_figures, processes)
     return Written(files.path("report.html"), every_figure)

@@ -61,10 +61,11 @@ class Results:
         table = Table.read(project.inventory, project.cells)
         failed = _failures(project, table)
         table = replace(table, failed=RunSet.of_keys(failed))
-        by_plan = {
-            name: [series_of(line.mapped(table.block)) for line in lines]
-            for name, lines in project.lines.items()
-        }
+        by_plan = {}
+        for name, lines in project.lines.items():
+            # A trial with no claim has no known measure until one of its runs has finished.
+            series = (series_of(line.mapped(table.block)) for line in lines)
+            by_plan[name] = [one for one in series if one.findings]
         return cls(project, table, project.cells, by_plan, failed)
 
     def of_plan(self, name: str) -> Self:

@@ -14,6 +14,7 @@ from rl_sweeps.store.migration.plans import up_to_date
 
 FORMAT_VERSION = 3
 _Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+_Tag = Annotated[_Name, Field(max_length=64)]
 
 
 def check_project(project: str, key: str) -> None:
@@ -29,6 +30,8 @@ class Wandb(Settings):
     project: _Name | None = None
     entity: _Name | None = None
     runs: Literal["series", "seed"] = "series"
+    group: _Name | None = None
+    tags: list[_Tag] | _Tag = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _wandb_accepts_the_project(self) -> Self:

@@ -243,6 +243,7 @@ class OracleTrial(BaseTrial):
 
         draws, rng = stream(seed, Purpose.TRANSITIONS), stream(seed, Purpose.AGENT)
         oracle = Oracle(solved.sampler, solved.mdp.rewards, draws, checkpoint, watch, spacing)
+        checkpoint.share = lambda: oracle.used / task.samples
         for _ in checkpoint.loop(1, q, samples, errors, rng, *oracle.state):
             if (returned := agent.learn(task, oracle, q, rng)) is not None:
                 if np.shape(returned) != q.shape:

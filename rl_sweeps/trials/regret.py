@@ -167,6 +167,7 @@ def measure_regret(
     state = played, next_update, *game.state, *scorecard.state, *(own_state or ())
     found = {}
     td_error = partial(td_errors, problems, learner.q_values, scorecard.visits)
+    checkpoint.share = lambda: int(played) / T
     for _ in checkpoint.loop(T + 1, *state):
         if played == T:
             game.check()

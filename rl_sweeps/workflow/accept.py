@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import loky
-
 from rl_sweeps.core.cell import Cell
+from rl_sweeps.core.machine import process_pool
 from rl_sweeps.core.measures import PACKAGED_MEASURES
 from rl_sweeps.core.records import grouped
 from rl_sweeps.core.runs import Runs, RunSet
@@ -133,7 +132,7 @@ def accept(folder: Path, observer: Observer) -> bool:
                 reruns = sum(len(check.batch) for check in checks)
                 observer.remark(f"Checking {what} with {reruns} rerun(s), which take about {took}")
                 # In a process like a job's, since threads change how a network rounds.
-                with loky.ProcessPoolExecutor(1, env=threads) as pool:
+                with process_pool(1, threads) as pool:
                     difference, files = pool.submit(_rerun, plan.paths_of(first), checks).result()
                 if difference:
                     observer.say(f"Not kept: {what}: {difference}")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.runs import Failures, RunSet
-from rl_sweeps.dashboard.publishing import publish_finished_runs
+from rl_sweeps.dashboard.publishing import publish_progress
 from rl_sweeps.launch.jobs import missing_jobs
 from rl_sweeps.launch.slurm import commands
 from rl_sweeps.launch.slurm import submit as sbatch
@@ -76,7 +76,8 @@ def work(folder: str, name: str, index: int) -> None:
         sys.exit("stopped at a safe point")
     for text in dict.fromkeys(f.traceback or f.cause for f in failures.values()):
         print(text, file=sys.stderr)
-    publish_finished_runs(Path(folder), _plan(folder, name).wandb)
+    if (target := _plan(folder, name).wandb).mode == "online":
+        publish_progress(Path(folder), target)
     if failures:
         sys.exit(f"{len(failures)} run(s) failed")
 
@@ -86,7 +87,8 @@ def _status(store: Store, plan: Plan) -> Status:
     deadline = time.monotonic() + min(_QUEUE_PATIENCE_SECONDS, 15 * plan.launcher["timeout_min"])
     while True:
         status = Status.read(store, plan.cells)
-        if not (status.queue.unknown and status.pending) or time.monotonic() > deadline:
+        is_worth_waiting = status.queue.unknown and status.pending and commands.available()
+        if not is_worth_waiting or time.monotonic() > deadline:
             return status
         print(status.queue.unknown, file=sys.stderr)
         time.sleep(_QUEUE_POLL_SECONDS)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rl_sweeps.core.keys import COMPONENT_GROUPS
+from rl_sweeps.core.keys import BUDGET_KEYS, COMPONENT_GROUPS, top_key
+from rl_sweeps.planning import hydra_launchers
 from rl_sweeps.planning.compose import Composer
 from rl_sweeps.planning.review import reviewing
 
@@ -22,3 +23,15 @@ def first_config(overrides: Sequence[str], config_dir: Path | None) -> tuple[dic
             defaults = reviewer.builder.settings_class(group, given).key_defaults(given)
             config[group] = given | {k: v for k, v in defaults.items() if k not in given}
     return config, 1 + len(others)
+
+
+def hydras_config(overrides: Sequence[str], config_dir: Path | None) -> dict[str, Any]:
+    """The first configuration's grid and launcher, under Hydra's names for them."""
+    first = Composer(config_dir).combinations(overrides)[0]
+    swept = (
+        o for o in first.overrides.values() if top_key(o.key) in (*COMPONENT_GROUPS, *BUDGET_KEYS)
+    )
+    params = {one.key: one.text.partition("=")[2] for one in swept}
+    own = first.config["launcher"]
+    launcher = {key: own[name] for key, name in hydra_launchers.KEYS.items() if own.get(name)}
+    return {"hydra": {"sweeper": {"params": params}} | ({"launcher": launcher} if launcher else {})}

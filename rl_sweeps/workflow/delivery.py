@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.core.keys import top_key
+from rl_sweeps.core.keys import PRIMARY, top_key
 from rl_sweeps.planning.compose import assign
 from rl_sweeps.planning.gpus import placement
 from rl_sweeps.planning.planner import Order
@@ -37,7 +37,7 @@ def _delivered(order: Order, plan: Plan) -> Plan:
 def delivery(overrides: Sequence[str], config_dir: Path | None) -> Callable[[Plan], Plan]:
     order = Order.compose(overrides, config_dir)
     for one in order.overrides:
-        if top_key(one.key) not in _KEYS:
+        if top_key(one.key) not in (*_KEYS, PRIMARY):
             raise InputError(
                 f"{one.text} is not valid: resume takes only the keys of {', '.join(_KEYS)}. To "
                 "change what is computed, give the sweep's command again"

@@ -9,7 +9,7 @@ import numpy as np
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.envs.finite.base import EpisodicFiniteEnv, FiniteEnv
 from rl_sweeps.envs.finite.solvers import finite_horizon_values, optimal_q
-from rl_sweeps.envs.interface import EpisodicEnv
+from rl_sweeps.envs.interface import EpisodicEnv, EpisodicProblem
 from rl_sweeps.planning.cells import check_keys, component
 from rl_sweeps.planning.compose import Composer
 from rl_sweeps.planning.config import Root
@@ -34,7 +34,10 @@ def _finite(env: FiniteEnv, over_H_steps: bool) -> dict[str, Any]:
 def _continuous(env: EpisodicEnv) -> dict[str, Any]:
     from scipy.stats import qmc
 
-    problem = env.episodic()
+    if not isinstance(problem := env.episodic(), EpisodicProblem):
+        raise InputError(
+            f"episodic() must return an EpisodicProblem, not a {type(problem).__name__}"
+        )
     states = problem.start(qmc.Sobol(problem.noise_size, seed=0).random_base2(_LOG2_STARTS))
     values = problem.reward_unit * problem.q_star(0, states).max(axis=1)
     return {

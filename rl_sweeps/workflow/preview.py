@@ -5,6 +5,7 @@ from typing import Self
 
 from rl_sweeps.core.jit import is_cached
 from rl_sweeps.launch.jobs import Job, missing_jobs, runs_of
+from rl_sweeps.launch.order import slopes_first
 from rl_sweeps.launch.status import Status
 from rl_sweeps.project.overview import stored_plans
 from rl_sweeps.project.succession import Succession, successions
@@ -33,7 +34,7 @@ class Preview:
     @classmethod
     def of(cls, store: Store, plan: Plan) -> Self:
         status = Status.read(store, plan.cells)
-        jobs = missing_jobs(plan.cells, status.covered)
+        jobs = slopes_first(missing_jobs(plan.cells, status.covered), plan.cells)
         missing = runs_of(jobs)
         earlier = stored_plans(store).values() if missing and status.inventory.files else ()
         stale = successions(plan.cells, missing, earlier, status.inventory)

@@ -1,5 +1,6 @@
 """How a sweep ends, and what can be done with its folder afterwards: report, combine, publish."""
 
+import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.dashboard import publishing
+from rl_sweeps.launch.slurm import commands
 from rl_sweeps.planning.recipes import probing_once
 from rl_sweeps.project.combination import combine
 from rl_sweeps.project.overview import Project
@@ -16,7 +18,10 @@ from rl_sweeps.report.results import Results
 from rl_sweeps.store.checkpoints import discard_finished
 from rl_sweeps.store.folder import Store
 from rl_sweeps.store.plan import Wandb
+from rl_sweeps.workflow.following import polls
 from rl_sweeps.workflow.observer import Observer
+
+_LOOK_SECONDS = 2
 
 
 def _write(results: Results, all_figures: bool, observer: Observer) -> None:
@@ -27,11 +32,12 @@ def _write(results: Results, all_figures: bool, observer: Observer) -> None:
         observer.say(f"For every figure, as PDF too: {command}")
 
 
-def _upload(results: Results, target: Wandb, observer: Observer, workspace: bool = False) -> bool:
+def _upload(results: Results, target: Wandb, observer: Observer, patient: bool = False) -> bool:
     observer.remark("Uploading to W&B")
-    if place := publishing.publish(results, target, workspace):
-        observer.remark(f"W&B's project {place} is up to date")
-    return place is not None
+    if published := publishing.publish(results, target, patient):
+        observer.remark(f"W&B's project {published.project} is up to date")
+        observer.say(f"Workspace: {published.workspace}")
+    return published is not None
 
 
 def finish(
@@ -69,11 +75,26 @@ def report(folders: Sequence[Path], out: Path | None, last: bool, observer: Obse
     return results
 
 
-def publish(folder: Path, changes: dict[str, str], observer: Observer) -> bool:
-    """Upload to W&B, with a workspace. `changes` replace some of the sweep's `wandb` keys."""
+def _wait_for_the_end(store: Store, observer: Observer) -> None:
+    """Of a local command, or of the jobs on a cluster."""
+    while store.in_use():
+        time.sleep(_LOOK_SECONDS)
+    if commands.available():
+        for _ in polls(store, [], observer):
+            pass
+
+
+def publish(
+    folder: Path, changes: dict[str, str], observer: Observer, follow: bool = False
+) -> bool:
+    """Upload to W&B. `changes` replace some of the sweep's `wandb` keys."""
     results = Results.load(folder)
     stored = results.project.last_plan.wandb.model_dump()
     target = Wandb.parse(stored | changes | {"mode": "online"}, "wandb")
     publishing.check_key()
+    if follow:
+        with publishing.publishing_meanwhile(folder, target, observer.remark):
+            _wait_for_the_end(results.project.store, observer)
+        results = Results.load(folder)
     write_outputs(results)
-    return _upload(results, target, observer, workspace=True)
+    return _upload(results, target, observer, patient=True)

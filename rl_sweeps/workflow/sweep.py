@@ -48,6 +48,9 @@ def _how_to_repeat(store: Store, plan: Plan) -> str:
 
 def _follow(store: Store, plan: Plan, name: str, observer: Observer) -> Outcome:
     status = follow(store, plan, observer)
+    if status.queue.active:
+        observer.say(f"To take them out of the queue: rl-sweeps cancel {store.quoted}")
+        return Outcome(store.given, status.failed, unfinished=True)
     if status.queue.lost_collector:
         observer.remark("The collector did not finish, so the report is written here.")
         with store.locked():
@@ -68,7 +71,10 @@ def _run_here(pool: Pool, observer: Observer, name: str, preview: Preview) -> Fa
     if not preview.jobs:
         return {}
     plan, jobs = preview.plan, preview.jobs
-    with observer.watch(jobs) as watcher, publishing_meanwhile(pool.store.folder, plan.wandb):
+    with (
+        observer.watch(jobs) as watcher,
+        publishing_meanwhile(pool.store.folder, plan.wandb, observer.remark),
+    ):
         return run_locally(pool, name, jobs, watcher)
 
 
@@ -104,6 +110,8 @@ def _launch(
     if plan.launcher["wait"]:
         return _follow(store, plan, name, observer)
     observer.say(f"You can log out. To check on it: rl-sweeps status {store.quoted}")
+    if plan.wandb.mode != "disabled":
+        observer.say(f"To watch it in W&B: rl-sweeps publish {store.quoted} --follow")
     return Outcome(store.given)
 
 

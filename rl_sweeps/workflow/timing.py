@@ -4,10 +4,9 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-import loky
-
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.machine import process_pool
 from rl_sweeps.core.records import grouped
 from rl_sweeps.planning.config import thread_limits
 from rl_sweeps.planning.identity.opened import WouldWrite
@@ -63,7 +62,7 @@ def timed(plan: Plan) -> Plan:
     found: dict[object, Cell] = {}
     for cells in grouped(unknown, lambda cell: cell.recipe.subject):
         dearest = max(cells, key=lambda cell: cell.packing.cost.seconds_per_seed)
-        pool = loky.ProcessPoolExecutor(1, env=thread_limits(1))
+        pool = process_pool(1, thread_limits(1))
         try:
             with suppress(Exception, SystemExit, WouldWrite):
                 slowness = pool.submit(_slowness, plan.import_paths, dearest).result(

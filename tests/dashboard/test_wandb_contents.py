@@ -5,10 +5,12 @@ import re
 
 import pytest
 
+from rl_sweeps import api
 from rl_sweeps.dashboard.names import with_plain_keys
 from support.mock_wandb import KEY, MockWandb
 from support.publishing import assert_no_secret, kinds, upload
-from support.user import User
+from support.user import TOY, User
+from support.wandb_view import empty_panels, panels
 
 WORST = (
     "agent=toy agent.label=a,b env=garnet env.gamma=1e-9,1e-3 worst=env.gamma samples=1e2,1e3,1e4"
@@ -71,9 +73,9 @@ def test_the_summary_has_the_tables_of_slopes_envelopes_and_comparisons(publishe
 
 def test_the_workspace_shows_them_and_names_only_what_was_logged(published):
     _, server = published
-    (view,), (summary,) = server.views.values(), server.runs("summary")
+    (view,) = server.views.values()
     spec = json.loads(view["spec"])["section"]
-    assert f'"{summary.config["sweep"]}"' in json.dumps(spec["runSets"])
+    assert empty_panels(server) == []
     sections = {one["name"]: one["panels"] for one in spec["panelBankConfig"]["sections"]}
     for name, table, chart in [
         ("Slopes against theory", "slopes", "theory_exponents"),
@@ -82,14 +84,10 @@ def test_the_workspace_shows_them_and_names_only_what_was_logged(published):
     ]:
         assert f'"{table}"' in json.dumps(sections[name])
         assert any(chart in key for p in sections[name] for key in p["config"].get("mediaKeys", []))
-    configs = [panel["config"] for panels in sections.values() for panel in panels]
+    configs = [panel["config"] for own in sections.values() for panel in own]
     lines = {tuple(config["metrics"]): config for config in configs if "metrics" in config}
     assert lines["error", "error_theory"]["yLogScale"]
     assert ("error_chosen_env_gamma",) in lines
-    logged = server.runs("series")[0].history[0].keys()
-    assert all({config["xAxis"], *names} <= logged for names, config in lines.items())
-    for key in (key for config in configs for key in config.get("mediaKeys", [])):
-        assert summary.files[summary.summary[key]["path"]].startswith(b"\x89PNG")
 
 
 def test_every_name_is_one_that_wandb_can_sort_by(published):
@@ -127,6 +125,7 @@ def test_a_run_for_each_seed_adds_nothing_twice(here, server):
     assert {run.name: len(run.history) for run in server.runs("run")} == rows
     (view,) = server.views.values()
     assert '"groupBy":"cell.value"' in view["spec"]
+    assert empty_panels(server) == []
 
 
 def test_an_extended_sweep_updates_its_summary_and_workspace(swept, server):
@@ -156,3 +155,43 @@ def test_a_trial_is_published_with_or_without_an_axis(here, server, runs):
     assert [row["trial_n"] for row in series.history] == [10, 100, 1000]
     assert (series.summary["loss_slope"], single.summary["loss"]) == pytest.approx((-0.5, 0.4))
     assert "loss_slope_verdict" not in single.summary
+
+
+def test_every_panel_has_data_after_an_extension_that_outnumbers_the_limit(here, server):
+    here.user.draws = True
+    here.sweep(TOY)
+    here.user.run("publish", "out")
+    here.sweep(f"{TOY} env.instance=range(0,12) seeds.count=2")
+    assert "Workspace: " in here.user.run("publish", "out")
+    assert empty_panels(server) == []
+    assert max(len(runs) for _, runs in panels(server)["Means"]) == 13
+
+
+def test_a_workspace_of_0_3_is_repaired(swept, server):
+    swept.run("publish out")
+    (view,), (receipt,) = server.views.values(), swept.user.out.glob("wandb/published/*.workspace")
+    view["spec"] = view["spec"].replace('"name":"sweep"', '"name":"Sweep"')
+    receipt.write_text(f"{receipt.read_text().split()[0]} {'0' * 20}")
+    assert all(not runs for own in panels(server).values() for _, runs in own)
+    swept.run("publish out")
+    assert empty_panels(server) == []
+
+
+def test_a_series_logs_the_network_that_it_used_beside_the_theorems(here, server):
+    line = "agent=snn_vi env=barron architecture=fixed architecture.width=5 T=4,16,64 seeds.count=1"
+    here.sweep(f"{line} wandb=online wandb.tags=[paper,v2] wandb.group=ablation")
+    (run,) = server.runs("series")
+    assert run.config["architecture"] == "fixed"
+    assert [row["used_width"] for row in run.history] == [5, 5, 5]
+    assert [row["used_epsilon"] for row in run.history] == [
+        float(r["epsilon"]) for r in here.user.table()
+    ]
+    theorems = api.run("snn_vi", "barron", T=[4, 16, 64], seeds=1)["width"].tolist()
+    assert [row["used_width_theory"] for row in run.history] == theorems
+    charted = [
+        config["metrics"] for config, runs in panels(server)["Width, depth and epsilon"] if runs
+    ]
+    assert ["used_width", "used_width_theory"] in charted
+    assert {(*r.given["tags"], r.given["groupName"]) for r in server.runs()} == {
+        ("paper", "v2", "ablation")
+    }

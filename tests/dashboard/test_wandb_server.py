@@ -8,9 +8,22 @@ import pytest
 from rl_sweeps.dashboard import publishing
 from support.mock_wandb import MockWandb, Proxy
 from support.publishing import assert_no_secret, kinds, upload
-from support.user import SLOW, wait_for
+from support.user import TOY, wait_for
+from support.wandb_view import empty_panels, panels
 
 WHOLE = ["series", "summary"]
+LATE = """
+import os, time
+from faulty import Toy
+
+class Late(Toy):
+    may_probe = False
+
+    def learn(self, task, oracle, q, rng):
+        while task.samples > 1e8 and os.path.exists("hold"):
+            time.sleep(0.1)
+        return super().learn(task, oracle, q, rng)
+"""
 
 
 def is_whole(server, place="team/rl-sweeps"):
@@ -18,16 +31,58 @@ def is_whole(server, place="team/rl-sweeps"):
     return len(series.history) == 3 and summary.table("slopes")[0]["y"] == "error"
 
 
-def test_runs_appear_while_others_still_compute(user, server):
+@pytest.mark.parametrize("follows", [False, True])
+def test_a_running_sweep_shows_its_progress_and_provisional_slopes(user, server, follows):
+    (user.home / "late.py").write_text(LATE)
     user.hold()
-    command = user.start_sweep(
-        SLOW["table"], "agent=toy,slow_table", "wandb=online", "launcher.workers=2"
+    line = f"{TOY} agent=toy,late.Late samples=1e2,1e3,1e4,1e9 seeds.count=2"
+    commands = [user.start_sweep(line, "wandb=disabled" if follows else "wandb=online")]
+    if follows:
+        wait_for(user.files)
+        commands.append(user.start("publish", "out", "--follow"))
+    wait_for(lambda: any(r.summary.get("runs_done", 0) >= 12 for r in server.runs("summary")))
+    wait_for(
+        lambda: (
+            server.views and not empty_panels(server) and len(panels(server)["Still running"]) == 5
+        )
     )
-    wait_for(lambda: len(server.runs()) == 1)
-    assert command.poll() is None
+    (summary,) = server.runs("summary")
+    (row,) = (r for r in summary.table("slopes") if (r["agent"], r["y"]) == ("Late", "error"))
+    assert (row["verdict"], row["slope"]) == ("provisional", pytest.approx(-0.5, abs=0.01))
+    assert [r["at"] for r in summary.table("points_so_far") if r["agent"] == "Late"] == [
+        100,
+        1000,
+        10000,
+    ]
+    assert commands[-1].poll() is None
     user.release()
-    assert "is up to date" in user.end(command)
+    output = "".join(map(user.end, commands))
+    assert "is up to date" in output
     assert kinds(server.runs()) == ["series", *WHOLE]
+    assert "provisional" not in str([summary.summary, summary.table("slopes")])
+    assert "Still running" not in panels(server)
+    assert empty_panels(server) == []
+
+
+def test_a_listing_that_is_late_makes_no_second_copy(swept, server):
+    server.freeze_listing()
+    assert upload()
+    assert upload()
+    assert is_whole(server)
+    server.freeze_listing()
+    swept.sweep("seeds.count=9")
+    server.delete(*server.runs("summary"))
+    assert upload()
+    assert upload()
+    assert kinds(server.runs()) == [*WHOLE, "superseded"]
+    assert not server.refused[409]
+
+
+def test_publish_waits_as_long_as_the_server_asks(swept, server):
+    server.refusals, server.retry_after = {"upsertBucket": (429, 1)}, 4
+    assert "is up to date" in swept.run("publish out")
+    assert is_whole(server)
+    assert server.refused[429] <= 2
 
 
 def test_a_missing_key_is_found_before_any_work(here, server, monkeypatch):

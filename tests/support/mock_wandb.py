@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import threading
+import time
 from collections import Counter, defaultdict
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -38,7 +39,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(text)))
-        self.send_header("Retry-After", "0")
+        if status == 429:
+            self.send_header("Retry-After", str(self.server.retry_after))
         self.end_headers()
         self.wfile.write(text)
 
@@ -47,6 +49,8 @@ class Handler(BaseHTTPRequestHandler):
 
 class Loopback(ThreadingHTTPServer):
     request_queue_size = 128
+    retry_after = 0
+    """For so many seconds after a 429, that request is refused again."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -78,6 +82,7 @@ class Proxy(Loopback):
 
 class Run:
     def __init__(self, name):
+        self.number = time.monotonic_ns()
         self.name, self.given, self.history, self.summary, self.files = name, {}, [], {}, {}
 
     @property
@@ -135,7 +140,8 @@ class MockWandb(Loopback):
         self.stalls_on = None
         self.refusals = {}
         """For a request, a status and how many times to give it."""
-        self.refused = Counter()
+        self.refused, self._limited_until = Counter(), defaultdict(float)
+        self._listing = None
         self._deleted, self._closing, self._lock = set(), threading.Event(), threading.Lock()
 
     def close(self):
@@ -145,6 +151,10 @@ class MockWandb(Loopback):
     def runs(self, kind=None, place="team/rl-sweeps"):
         found = list(self.projects.get(place, {}).values())
         return [run for run in found if kind in (None, run.kind)]
+
+    def freeze_listing(self, place="team/rl-sweeps"):
+        """From now on it lists what it holds at present, as a server that is minutes late does."""
+        self._listing = [(run.config, run.node(place)) for run in self.runs(place=place)]
 
     def delete(self, run, place="team/rl-sweeps"):
         """Its id is refused from now on."""
@@ -170,8 +180,11 @@ class MockWandb(Loopback):
 
     def _refuse(self, asked):
         for request, (status, times) in self.refusals.items():
+            if request in asked and time.monotonic() < self._limited_until[request]:
+                raise RefusedError(429, "rate limit exceeded")
             if request in asked and times:
                 self.refusals[request] = status, times - 1
+                self._limited_until[request] = time.monotonic() + self.retry_after
                 raise RefusedError(status, "rate limit exceeded" if status == 429 else "refused")
 
     def _take(self, path, body):
@@ -206,6 +219,8 @@ class MockWandb(Loopback):
             return {
                 "model": {"id": "p", "name": given["project"], "bucket": run and run.node(place)}
             }
+        if "query Run(" in query:
+            return {"project": {"run": run and run.node(place)}}
         if "createRunFiles" in query:
             folder = f"/storage/{place}/{run.name}"
             files = [
@@ -217,13 +232,16 @@ class MockWandb(Loopback):
             files = [{"name": name, "sizeBytes": len(body)} for name, body in run.files.items()]
             return {"project": {"run": {"fileCount": len(files), "files": _page(files)}}}
         sweep = json.loads(given["filters"])["config.sweep"]
-        nodes = [r.node(place) for r in self.runs(place=place) if r.config.get("sweep") == sweep]
+        listed = self._listing
+        if listed is None:
+            listed = [(run.config, run.node(place)) for run in self.runs(place=place)]
+        nodes = [node for config, node in listed if config.get("sweep") == sweep]
         return {"project": {"runCount": len(nodes), "runs": _page(nodes)}}
 
     def _graphql(self, query, given):
         if "upsertBucket" in query:
             return self._upsert(given)
-        if re.search(r"RunResumeStatus|createRunFiles|query RunFiles\(|query Runs\(", query):
+        if re.search(r"RunResumeStatus|createRunFiles|query RunFiles\(|query Runs?\(", query):
             return self._about_runs(query, given)
         if "upsertView" in query:
             view = {"id": given.get("id") or given["name"], "updatedAt": None}

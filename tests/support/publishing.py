@@ -11,7 +11,8 @@ from support.mock_wandb import KEY
 
 def upload(folder="out", **keys):
     """As at the end of an online sweep. Returns the project that is said to be up to date."""
-    return publishing.publish(Results.load(Path(folder)), Wandb(mode="online", **keys))
+    published = publishing.publish(Results.load(Path(folder)), Wandb(mode="online", **keys))
+    return published and published.project
 
 
 def kinds(runs):

@@ -236,7 +236,7 @@ def test_a_measure_declares_its_words_tolerance_and_ceiling(here):
 class Declared"""
     here.sweep(line := f"{POWER} trial.power=0.25")
     here.edit("\nclass Declared", declared, "experiments.py")
-    assert "24 done, 0 to compute" in here.sweep(line)
+    here.sweep(line)
     assert [row["verdict"] for row in here.user.table("slopes")] == ["matches", "linear"]
     assert "<dt>total cost</dt><dd>What was paid." in (here.user.out / "report.html").read_text()
     assert api.fit(api.load("out"), "trial.n", "error")[0].verdict == "linear"

@@ -31,11 +31,12 @@ def spread(jobs: Sequence[Job], count: int) -> list[list[Job]]:
     """`count` tasks of nearly one length: each job, longest first, goes to the shortest."""
     tasks: list[list[Job]] = [[] for _ in range(count)]
     lengths = [(0.0, index) for index in range(count)]
-    for job in jobs:
+    for job in sorted(jobs, key=lambda job: -job.seconds):
         seconds, index = lengths[0]
         tasks[index].append(job)
         heapq.heapreplace(lengths, (seconds + job.seconds, index))
-    return list(filter(None, tasks))
+    order = {job: place for place, job in enumerate(jobs)}
+    return [sorted(task, key=order.__getitem__) for task in tasks if task]
 
 
 def _shares(wanted: Mapping[Kind, int], most: int) -> dict[Kind, int]:
@@ -48,7 +49,7 @@ def _shares(wanted: Mapping[Kind, int], most: int) -> dict[Kind, int]:
 
 
 def lay_out(jobs: Mapping[Kind, Sequence[Job]], launcher: SlurmLauncher, site: Site) -> list[Array]:
-    seconds = 60 * min(launcher.pack_min, launcher.timeout_min / 2)
+    seconds = 60 * min([launcher.pack_min, *(one.minutes / 2 for one in site.requests.values())])
     packed = {kind: pack(own, seconds) for kind, own in jobs.items()}
     most = site.most_jobs - 1
     if site.array_size == 1:  # Only an array can be throttled.

@@ -67,9 +67,16 @@ def run(*command: str, cluster: str = "") -> str:
     return done.stdout
 
 
-def queue(names: Iterable[str], cluster: str) -> list[Entry]:
+def queue(names: Iterable[str], user: int, cluster: str) -> list[Entry]:
     """Ended jobs are listed too, for the few minutes that SLURM remembers them."""
-    options = "--noheader", "--all", "--array", "--states=all", "--format=%j|%K|%F|%T|%r"
+    options = (
+        f"--user={user}",
+        "--noheader",
+        "--all",
+        "--array",
+        "--states=all",
+        "--format=%j|%K|%F|%T|%r",
+    )
     lines = run("squeue", f"--name={','.join(names)}", *options, cluster=cluster).splitlines()
     rows = (line.split("|", 4) for line in lines if "|" in line)
     return [

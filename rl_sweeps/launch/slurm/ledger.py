@@ -22,6 +22,7 @@ from rl_sweeps.launch.jobs import Job, runs_of
 from rl_sweeps.launch.slurm import commands
 from rl_sweeps.launch.slurm.commands import Entry
 from rl_sweeps.launch.slurm.endings import Death, Ending, explain
+from rl_sweeps.launch.slurm.waiting import Obstacle, obstacles
 from rl_sweeps.planning.slurm_settings import Options
 
 _RECORDS = f"slurm/rl-sweeps-{'[0-9a-f]' * 10}.json"
@@ -37,6 +38,7 @@ class Submission(Record):
     folder: str = ""
     """Where its jobs write, which is not where a copy of this record lies."""
     cluster: str = ""
+    user: int = Field(default_factory=os.getuid)
     inherited: Options = Field(default_factory=dict)
     """From the user's shell, for the jobs that a collector sends."""
     more_memory: str = "launcher.mem_gb"
@@ -70,6 +72,10 @@ class Queue:
     @property
     def has_collector(self) -> bool:
         return len(self.active) > len(self.workers)
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        return obstacles(self.active)
 
     def require_known(self) -> None:
         if self.unknown:
@@ -121,6 +127,12 @@ class Ledger:
     def _names(self) -> set[str]:
         return {file.stem for file in self.folder.glob(_RECORDS)}
 
+    def state(self) -> dict[str, bytes]:
+        """It changes when a collector sends more jobs or has done, and SLURM need not be asked."""
+        with suppress(FileNotFoundError):
+            return {name: self._path(name).read_bytes() for name in self._names()}
+        return {}
+
     def submissions(self) -> list[Submission]:
         """Less those of a folder that this one was copied from: its jobs are not ours."""
         found = []
@@ -138,8 +150,10 @@ class Ledger:
                 return Queue(unknown="this machine has no SLURM")
             entries = {
                 (entry.name, entry.task): entry
-                for group in grouped(submissions, lambda submission: submission.cluster)
-                for entry in commands.queue((s.name for s in group), group[0].cluster)
+                for group in grouped(submissions, lambda one: (one.user, one.cluster))
+                for entry in commands.queue(
+                    (s.name for s in group), group[0].user, group[0].cluster
+                )
             }
         except (OSError, InputError) as error:
             return Queue(unknown=str(error))

@@ -20,13 +20,20 @@ class Request:
     kind: Kind
     place: Options
     megabytes: int
+    minutes: int
     memory_option: MemoryOption = "mem"
     """None, if the site hands out memory by itself."""
 
     @classmethod
     def of(cls, launcher: SlurmLauncher, kind: Kind, inherited: Options, size: float) -> Self:
         gb = launcher.mem_gb or size / 2**30 + (_BASE_GB_WITH_GPU if kind == "gpu" else _BASE_GB)
-        return cls(launcher, kind, launcher.options(kind, inherited), math.ceil(gb * 1024))
+        return cls(
+            launcher,
+            kind,
+            launcher.options(kind, inherited),
+            math.ceil(gb * 1024),
+            launcher.timeout_min,
+        )
 
     @property
     def cluster(self) -> str:
@@ -59,9 +66,9 @@ class Request:
             **{key: value for key, value in self.place.items() if value is not False},
             **memory,
             "cpus-per-task": launcher.cpus,
-            "time": launcher.timeout_min,
+            "time": self.minutes,
             # B: sends it to the batch process, which `exec` makes Python itself.
-            "signal": f"B:USR2@{min(_MOST_WARNING_SECONDS, 15 * launcher.timeout_min)}",
+            "signal": f"B:USR2@{min(_MOST_WARNING_SECONDS, 15 * self.minutes)}",
             "requeue": True,
         }
 

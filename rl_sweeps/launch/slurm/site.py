@@ -28,7 +28,7 @@ def choose_cluster(request: Request, in_use: Collection[str]) -> str:
         names = sorted({line.partition("|")[0] for line in lines if "|" in line})
 
     def start(name: str) -> tuple[bool, bool, str]:
-        allowed = _with_allowed_memory(request.on(name))
+        allowed = _with_allowed_memory(with_allowed_time(request.on(name)))
         found = re.search(r"to start at (\S+)", (allowed and allowed.trial()) or "")
         return name not in in_use, not found, found[1] if found else ""
 
@@ -43,6 +43,15 @@ def _with_allowed_memory(request: Request) -> Request | None:
     if any(replace(form, megabytes=_TRIFLING_MEGABYTES).is_allowed() for form in forms):
         return None
     return silent if (silent := replace(request, memory_option="")).is_allowed() else None
+
+
+def with_allowed_time(request: Request) -> Request:
+    """sbatch takes a job over its partition's or QOS's limit, which then waits for ever."""
+    if request.is_allowed() or not (brief := _with_allowed_memory(replace(request, minutes=1))):
+        return request
+    minutes = range(1, request.minutes + 1)
+    most = bisect_left(minutes, True, key=lambda m: not replace(brief, minutes=m).is_allowed())
+    return replace(request, minutes=max(1, most))
 
 
 def _spared(room: int) -> int:

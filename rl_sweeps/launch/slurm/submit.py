@@ -21,8 +21,9 @@ from rl_sweeps.launch.slurm.arrays import Array, lay_out
 from rl_sweeps.launch.slurm.endings import FIRST_LINE
 from rl_sweeps.launch.slurm.ledger import Ledger, Queue, Submission
 from rl_sweeps.launch.slurm.request import Request
-from rl_sweeps.launch.slurm.site import Site, choose_cluster
+from rl_sweeps.launch.slurm.site import Site, choose_cluster, with_allowed_time
 from rl_sweeps.launch.slurm.variables import hiding_variables, inherited_options
+from rl_sweeps.launch.slurm.waiting import obstacles
 from rl_sweeps.planning.config import thread_limits
 from rl_sweeps.planning.slurm_settings import Kind, Options, SlurmLauncher, check_quotable
 
@@ -72,6 +73,12 @@ def _notes(first: Site, last: Site, wanted: int, sent: int) -> list[str]:
         notes.append("The site takes no arrays, so the jobs went out one by one.")
     if sent < wanted and (last.most_jobs < first.most_jobs or last.room):
         notes.append(f"The site limits queued jobs, so {wanted} were packed into {sent}.")
+    for minutes in sorted(
+        {r.minutes for r in last.requests.values() if r.minutes < r.launcher.timeout_min}
+    ):
+        notes.append(
+            f"The site allows {minutes} minutes a job, so longer runs go on in a next one."
+        )
     for option in sorted({request.memory_option for request in last.requests.values()} - {"mem"}):
         instead = f"--{option}" if option else "no memory"
         notes.append(f"The site refuses --mem, so the jobs ask for {instead}.")
@@ -124,7 +131,7 @@ class Submitter:
             options["dependency"] = ":".join(["afterany", *sorted(after)])
         threads = " ".join(f"{k}={v}" for k, v in thread_limits(launcher.cpus).items())
         setup = [launcher.setup] if isinstance(launcher.setup, str) else launcher.setup
-        python = f"exec {shlex.quote(sys.executable)}"
+        python = f"exec {launcher.python or shlex.quote(sys.executable)}"
         executor = submitit.SlurmExecutor(self._ledger.job_files(record.name), python=python)
         executor.update_parameters(
             job_name=record.name,
@@ -165,13 +172,23 @@ class Submitter:
             commands.run("scancel", f"--name={record.name}", cluster=record.cluster)
             self._ledger.forget(record.name)
 
+    def _obstacles(self) -> list[str]:
+        own = {record.name for record in self._written}
+        found = obstacles(entry for entry in self._ledger.queue().active if entry.name in own)
+        if hopeless := [one.text for one in found if one.is_hopeless]:
+            self._withdraw()
+            raise InputError(f"nothing is queued, since {hopeless[0]}")
+        return [one.text for one in found]
+
     def _site(self, jobs: dict[Kind, list[Job]], queue: Queue, runs: int) -> Site:
         sizes = {kind: max(job.bytes for job in own) for kind, own in jobs.items()}
         sizes["collector"] = _COLLECTOR_BYTES_PER_RUN * runs
         requests = {k: Request.of(self.launcher, k, self.inherited, n) for k, n in sizes.items()}
         main = requests.get("gpu") or requests["cpu"]
         cluster = choose_cluster(main, {entry.cluster for entry in queue.active})
-        return Site.by_config({kind: request.on(cluster) for kind, request in requests.items()})
+        return Site.by_config(
+            {k: with_allowed_time(one.on(cluster)) for k, one in requests.items()}
+        )
 
     def submit(self, jobs: Sequence[Job], queue: Queue, runs: int) -> Sent:
         """If SLURM refuses a part, all is withdrawn, and sent again as the site's rules allow."""
@@ -185,7 +202,8 @@ class Submitter:
         for attempt in range(_MOST_ATTEMPTS):
             try:
                 ids = self._send_all(arrays, site, queue)
-                return Sent(_count(arrays), ids, _notes(first, site, wanted, _count(arrays)))
+                notes = _notes(first, site, wanted, _count(arrays))
+                return Sent(_count(arrays), ids, notes + self._obstacles())
             except (FailedJobError, FailedSubmissionError) as error:
                 reason = " ".join(str(error).split())
             except (KeyboardInterrupt, OSError):  # The jobs so far would have no collector.

@@ -65,7 +65,8 @@ def run_task(folder: Path, name: str, index: int) -> Failures:
         try:
             for number, job in enumerate(jobs, 1):
                 log.info(starts_job(number, jobs))
-                failures |= worker.execute(job)
+                later = sum(one.seconds for one in jobs[number:] if one.is_timed)
+                failures |= worker.execute(job, later)
             return failures
         except Stopped:
             if signal.SIGTERM in signals:

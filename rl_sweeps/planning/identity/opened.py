@@ -2,13 +2,13 @@
 
 import hashlib
 import os
+import re
 import sys
 import sysconfig
 import tempfile
 from collections.abc import Collection, Sequence
 from functools import cache
 from importlib.resources import files
-from importlib.util import source_from_cache
 from pathlib import Path
 from traceback import walk_stack
 from typing import Any
@@ -22,6 +22,7 @@ _SYSTEM = "/proc", "/sys", "/dev", "/etc", "/run", "/usr/lib", "/usr/share", sys
 # What these open is no input, even where the user's code calls them.
 _OURS = tuple(f"rl_sweeps.{name}." for name in ("core", "planning", "store", "launch"))
 _NOT_FOR_THE_USER = *_OURS, "numba.", "linecache"
+_CACHED = re.compile(r"__pycache__/(\w+)\.[^/]*\.pyc$")
 _EVENTS = {"open", "ctypes.dlopen", "os.remove", "os.rename", "shutil.rmtree"}
 
 
@@ -77,8 +78,7 @@ class Opened:
         module = next((n for n in names if n in own or n.startswith(_NOT_FOR_THE_USER)), "")
         if module not in own:
             return
-        if given.endswith(".pyc") and "__pycache__" in given:
-            given = source_from_cache(given)
+        given = _CACHED.sub(r"\1.py", given)
         path = Path(os.path.abspath(given))
         at_home = any(map(path.is_relative_to, self._folders))
         is_machines = any(map(path.is_relative_to, _SYSTEM)) or "/." in str(path.parent)

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import loky
-
 from rl_sweeps.core.files import write_text
+from rl_sweeps.core.machine import process_pool
 from rl_sweeps.core.source import source_digest
 from rl_sweeps.report.figures.chart import Chart
 from rl_sweeps.report.owned import file_digest, keep_edited
@@ -42,7 +41,7 @@ def _save_all(work: Sequence[tuple[Chart, list[Path]]], processes: int) -> None:
         for chart, paths in work:
             _save(chart, paths)
         return
-    with loky.ProcessPoolExecutor(processes) as pool:
+    with process_pool(processes) as pool:
         list(pool.map(_save, *zip(*work, strict=True)))
 
 

@@ -157,6 +157,8 @@ class Play:
         own = self._agent.state_of_a_run(self._task, self.seen(), rngs)
         checkpoint.complete &= own is not None
         kept = *((last_holds, tapes.read) if tapes else ()), *(own or ())
+        pace = np.log1p if tapes else float  # Jumps take as long for each doubling.
+        checkpoint.share = lambda: float(pace(tally.episodes.mean()) / pace(T))
         for _ in checkpoint.loop(T, self.q, *tally, *rngs, *kept):
             before, hold = tally.episodes.copy(), self._plan(rngs)
             if not tapes:

@@ -61,6 +61,7 @@ def play_steps(
         player.act(h, state)
         player.update(h, state, action, world.payoffs[move], int(world.next_states[move]))
 
+    checkpoint.share = lambda: checkpoint.index / len(ends)
     for index in checkpoint.loop(len(ends) - 1, regrets, generator, *stepper.state):
         with stepper.traced(again):
             count = ends[index + 1] - ends[index]

@@ -1,0 +1,39 @@
+"""Orders a round's jobs so that every series has a first slope early."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+
+from rl_sweeps.core.cell import Cell
+from rl_sweeps.launch.jobs import Job
+from rl_sweeps.stats.lines import lines_of
+from rl_sweeps.stats.slopes import MIN_POINTS
+from rl_sweeps.stats.verdicts import MIN_SEEDS
+
+# Quick series come first until they have taken this share of the time. A long job that started any
+# later would run on alone.
+_QUICK_SHARE = 0.2
+
+
+def slopes_first(jobs: Sequence[Job], cells: Sequence[Cell]) -> list[Job]:
+    """First the first seeds of each series' first points. The rest keep their order."""
+    needed = defaultdict(list)
+    first_seeds = {cell.id: {*cell.seeds[:MIN_SEEDS]} for cell in cells}
+    for job in jobs:
+        for cell_id in (job.cell_id, *job.shorter):
+            if not first_seeds[cell_id].isdisjoint(job.seeds):
+                needed[cell_id].append(job)
+    starts = [
+        dict.fromkeys(
+            job for point in line.points[:MIN_POINTS] for c in point for job in needed[c.id]
+        )
+        for line in (lines_of(cells) if jobs else ())
+        if not line.across
+    ]
+    starts.sort(key=lambda own: sum(job.seconds for job in own))
+    spent = accumulate(sum(job.seconds for job in own) for own in starts)
+    limit = _QUICK_SHARE * sum(job.seconds for job in jobs)
+    quick = sum(seconds <= limit for seconds in spent)
+    in_turn = [*starts[:quick], *reversed(starts[quick:])]
+    early = (job for own in in_turn for job in sorted(own, key=lambda job: -job.seconds))
+    return list(dict.fromkeys([*early, *jobs]))
