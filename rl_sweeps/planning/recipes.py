@@ -38,7 +38,7 @@ def probing_once() -> Iterator[None]:
         _within_command.pop()
 
 
-class _Format2Identifier(Identifier):
+class Format2Identifier(Identifier):
     def of_code(self, maker: Any) -> Origin:
         trees = {module: self.code.tree(module) for module in self.modules(maker)}
         dropped = left_out(trees, maker.__name__)
@@ -145,7 +145,7 @@ class Recipes:
 
     @cached_property
     def _format_2(self) -> Identifier:
-        return _Format2Identifier(self._builder.code)
+        return Format2Identifier(self._builder.code)
 
     @cached_property
     def _format_2_versions(self) -> list[Origin]:

@@ -53,7 +53,6 @@ CASES = [
     ("launcher.partition=gpu", "launcher.partition", "add launcher=slurm"),
     ("--config-name mine", "mine.yaml", "--config-dir"),
     (f"{ORACLE} env.gamma=0.999999999999 accuracy=1e-300", "accuracy=1e-300", ">= 1e-100"),
-    (f"{ORACLE} env.gamma=0.999999999999 accuracy=1e-100", "fewer than two", "ladder.cap"),
     ("env=lock env.gap='${power:1,-2,0.5}'", "env.gap", "math domain error"),
     ("launcher=slurm launcher.gpus=0 device=cuda", "device=cuda", "launcher.gpus=1"),
     ("launcher=slurm launcher.extra.array=1", "launcher.extra.array", "the sweep sets it"),

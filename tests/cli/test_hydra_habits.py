@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from support.plans import planned
+from support.plans import plan as planned
 
 SLURM = {
     "name": "slurm",
@@ -38,7 +38,8 @@ def config(here, line):
 @pytest.mark.parametrize(
     "line",
     [
-        "-m hydra/launcher=submitit_slurm hydra.launcher.partition=gpu hydra.launcher.cpus_per_task=4"
+        "-m hydra/launcher=submitit_slurm hydra.launcher.partition=gpu"
+        " hydra.launcher.cpus_per_task=4"
         " hydra.launcher.timeout_min=30 hydra.launcher.constraint=a100 hydra.mode=MULTIRUN"
         " +hydra.launcher.additional_parameters.mail_type=FAIL",
         "hydra/launcher=site",
@@ -93,10 +94,9 @@ def test_a_primary_config_changes_only_what_it_sets(here, defaults):
 
 
 def test_what_hydra_shows(here):
-    assert "agent/ucbvi" in here.run("agent=ucbvi T=1,2 --info defaults")
-    assert all(
-        word in here.run("--info") for word in ("pkg://rl_sweeps.conf", "agent/dnn_vi", "T: 2000")
-    )
+    assert "agent/ucbvi" in here.user.run("agent=ucbvi", "T=1,2", "--info", "defaults")
+    everything = here.user.run("--info")  # Hydra takes over the logging of its process.
+    assert all(word in everything for word in ("pkg://rl_sweeps.conf", "agent/dnn_vi", "T: 2000"))
     shown = yaml.safe_load(here.run("T=1,2 launcher=slurm launcher.qos=a --cfg hydra"))["hydra"]
     assert shown.keys() == {"sweeper", "launcher"}
     assert (shown["sweeper"], shown["launcher"]["qos"]) == ({"params": {"T": "1,2"}}, "a")

@@ -9,7 +9,7 @@ from rl_sweeps.core import machine
 from rl_sweeps.launch.jobs import missing_jobs
 from rl_sweeps.launch.order import slopes_first
 from rl_sweeps.store import beats
-from support.plans import planned
+from support.plans import plan as planned
 from support.user import SLOW, wait_for
 
 GB = 2**30

@@ -17,7 +17,7 @@ def test_time_limits_are_fitted_and_other_obstacles_are_named(user, at_site):
     cluster.run("scontrol", "update", "partition=main", "maxtime=60")
     urgent = cluster.block()
     line = f"{TOY} hydra/launcher=submitit_slurm"
-    assert "allows 60 minutes" in user.sweep(line)
+    assert "each has 60 min" in user.sweep(line)
     assert set(cluster.jobs("l", states="PD")) == {("1:00:00",)}
     user.run("cancel", "out")
 
@@ -25,7 +25,7 @@ def test_time_limits_are_fitted_and_other_obstacles_are_named(user, at_site):
         "sacctmgr", "-i", "modify", "qos", "normal", "set", "MaxWall=25", "MaxTRESPerJob=cpu=2"
     )
     wait_for(lambda: "MaxWallPJ=25" in cluster.run("scontrol", "show", "assoc"))
-    assert "allows 25 minutes" in user.sweep(line)
+    assert "each has 15 min" in user.sweep(line)
     user.run("cancel", "out")
     output = user.sweep(line, "hydra.launcher.cpus_per_task=4", status=2)
     assert "can never start (QOSMaxCpuPerJobLimit)" in output

@@ -8,6 +8,10 @@ import pandas as pd
 import pytest
 
 from rl_sweeps import api
+from rl_sweeps.planning.identity.origin import cell_id
+from rl_sweeps.planning.recipes import Format2Identifier
+from rl_sweeps.planning.review import reviewing
+from support.plans import plan
 
 HERE = Path(__file__).parent
 SECOND = "agent=noisy,seq_tq env=chain env.gamma=0.001 samples=1e2,1e3,1e4 seeds.count=3"
@@ -145,3 +149,19 @@ def test_its_runs_are_checked_by_a_rerun_since_they_have_no_probe(format_2, monk
     file = format_2.home / "noisy.py"
     file.write_text(file.read_text().replace("+ 1)", "+ 1 + (task.samples > 1e9))"))
     assert "9 stored run(s), since noisy.py changed" in format_2.sweep(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "stored"),
+    [
+        ("agent=model_based env=river samples=1e6", "34fe78af3558cb54feb7"),
+        ("agent=optimistic_q env=river T=50", "b3cc5da39c3929a31682"),
+        ("agent=uniform env=target T=50", "ba4fc87cfbcf25fd7c06"),
+    ],
+)
+def test_the_ids_that_format_2_gave_the_examples_are_found(monkeypatch, line, stored):
+    monkeypatch.chdir(HERE.parents[1] / "examples")
+    planned = plan(line, Path("conf"))
+    with reviewing(planned.import_paths) as reviewer:
+        trial = reviewer.builder.trial(planned.cells[0].recipe.spec)
+        assert cell_id(trial, Format2Identifier(reviewer.code).origin(trial)) == stored

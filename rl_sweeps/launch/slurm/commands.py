@@ -85,6 +85,18 @@ def queue(names: Iterable[str], user: int, cluster: str) -> list[Entry]:
     ]
 
 
+def partition_minutes(cluster: str) -> dict[str, int]:
+    """The time limit of each that has one. The default partition's is under "*" too."""
+    found = {}
+    lines = run("sinfo", "--noheader", "--all", "--format=%P|%l", cluster=cluster)
+    for name, is_default, days, clock in re.findall(
+        r"(?m)^(.+?)(\*?)\|(?:(\d+)-)?([\d:]+)$", lines
+    ):
+        *_, hours, minutes, _ = map(int, f"0:{clock}".split(":"))
+        found[name] = found[is_default or name] = 1440 * int(days or 0) + 60 * hours + minutes
+    return found
+
+
 def limits(cluster: str) -> Limits:
     config = run("scontrol", "show", "config", cluster=cluster)
 

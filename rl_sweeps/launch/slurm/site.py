@@ -28,7 +28,7 @@ def choose_cluster(request: Request, in_use: Collection[str]) -> str:
         names = sorted({line.partition("|")[0] for line in lines if "|" in line})
 
     def start(name: str) -> tuple[bool, bool, str]:
-        allowed = _with_allowed_memory(with_allowed_time(request.on(name)))
+        allowed = _with_allowed_memory(request.on(name))
         found = re.search(r"to start at (\S+)", (allowed and allowed.trial()) or "")
         return name not in in_use, not found, found[1] if found else ""
 
@@ -45,13 +45,11 @@ def _with_allowed_memory(request: Request) -> Request | None:
     return silent if (silent := replace(request, memory_option="")).is_allowed() else None
 
 
-def with_allowed_time(request: Request) -> Request:
-    """sbatch takes a job over its partition's or QOS's limit, which then waits for ever."""
-    if request.is_allowed() or not (brief := _with_allowed_memory(replace(request, minutes=1))):
-        return request
-    minutes = range(1, request.minutes + 1)
-    most = bisect_left(minutes, True, key=lambda m: not replace(brief, minutes=m).is_allowed())
-    return replace(request, minutes=max(1, most))
+def within_partition(request: Request) -> Request:
+    """Even in a trial, sbatch takes a job that is too long for its partition ever to start."""
+    limits = commands.partition_minutes(request.cluster)
+    named = str(request.place.get("partition") or "*").split(",")
+    return replace(request, minutes=min(request.minutes, max(limits.get(n, 10**9) for n in named)))
 
 
 def _spared(room: int) -> int:
@@ -78,6 +76,16 @@ class Site:
 
     def with_room_for(self, jobs: int) -> Self:
         return replace(self, most_jobs=min(self.most_jobs, _spared(jobs)))
+
+    def shortened(self, by_half: bool) -> Self:
+        """Users cannot always read the limit of a QOS or an account, so it is found by halving."""
+        requests = {
+            kind: replace(one, minutes=max(1, one.minutes // 2))
+            if by_half
+            else within_partition(one)
+            for kind, one in self.requests.items()
+        }
+        return replace(self, requests=requests)
 
     def surveyed(self, jobs: int) -> Self | None:
         """After it refused a sweep of that many `jobs`. None if it would not take even one."""

@@ -5,6 +5,7 @@ import io
 import re
 import shlex
 import sys
+import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -21,9 +22,9 @@ from rl_sweeps.launch.slurm.arrays import Array, lay_out
 from rl_sweeps.launch.slurm.endings import FIRST_LINE
 from rl_sweeps.launch.slurm.ledger import Ledger, Queue, Submission
 from rl_sweeps.launch.slurm.request import Request
-from rl_sweeps.launch.slurm.site import Site, choose_cluster, with_allowed_time
+from rl_sweeps.launch.slurm.site import Site, choose_cluster
 from rl_sweeps.launch.slurm.variables import hiding_variables, inherited_options
-from rl_sweeps.launch.slurm.waiting import obstacles
+from rl_sweeps.launch.slurm.waiting import Obstacle, obstacles
 from rl_sweeps.planning.config import thread_limits
 from rl_sweeps.planning.slurm_settings import Kind, Options, SlurmLauncher, check_quotable
 
@@ -31,7 +32,7 @@ from rl_sweeps.planning.slurm_settings import Kind, Options, SlurmLauncher, chec
 TaskFunction = Callable[[str, str, int], None]
 
 _COLLECTOR_BYTES_PER_RUN = 1000
-_MOST_ATTEMPTS = 12
+_MOST_ATTEMPTS, _SECONDS_FOR_A_REASON = 12, (0, 1, 2)
 # Such as QOSMaxSubmitJobPerUserLimit and AssocGrpSubmitJobsLimit, or a site's own words.
 _QUEUE_IS_FULL = re.compile(r"Submit\w*Limit|too many|simultaneous jobs", re.IGNORECASE)
 
@@ -77,7 +78,7 @@ def _notes(first: Site, last: Site, wanted: int, sent: int) -> list[str]:
         {r.minutes for r in last.requests.values() if r.minutes < r.launcher.timeout_min}
     ):
         notes.append(
-            f"The site allows {minutes} minutes a job, so longer runs go on in a next one."
+            f"The site limits a job's time, so each has {minutes} min, and is then requeued."
         )
     for option in sorted({request.memory_option for request in last.requests.values()} - {"mem"}):
         instead = f"--{option}" if option else "no memory"
@@ -172,13 +173,15 @@ class Submitter:
             commands.run("scancel", f"--name={record.name}", cluster=record.cluster)
             self._ledger.forget(record.name)
 
-    def _obstacles(self) -> list[str]:
-        own = {record.name for record in self._written}
-        found = obstacles(entry for entry in self._ledger.queue().active if entry.name in own)
-        if hopeless := [one.text for one in found if one.is_hopeless]:
-            self._withdraw()
-            raise InputError(f"nothing is queued, since {hopeless[0]}")
-        return [one.text for one in found]
+    def _obstacles(self) -> list[Obstacle]:
+        """SLURM gives a job its reason when its scheduler first looks at it."""
+        names = {record.name for record in self._written}
+        for pause in _SECONDS_FOR_A_REASON:
+            time.sleep(pause)
+            own = [entry for entry in self._ledger.queue().active if entry.name in names]
+            if ("PENDING", "None") not in ((entry.state, entry.reason) for entry in own):
+                break
+        return obstacles(own)
 
     def _site(self, jobs: dict[Kind, list[Job]], queue: Queue, runs: int) -> Site:
         sizes = {kind: max(job.bytes for job in own) for kind, own in jobs.items()}
@@ -186,9 +189,9 @@ class Submitter:
         requests = {k: Request.of(self.launcher, k, self.inherited, n) for k, n in sizes.items()}
         main = requests.get("gpu") or requests["cpu"]
         cluster = choose_cluster(main, {entry.cluster for entry in queue.active})
-        return Site.by_config(
-            {k: with_allowed_time(one.on(cluster)) for k, one in requests.items()}
-        )
+        site = Site.by_config({kind: request.on(cluster) for kind, request in requests.items()})
+        # A QOS that was asked for may lift the limit of its partition.
+        return site if main.place.get("qos") else site.shortened(by_half=False)
 
     def submit(self, jobs: Sequence[Job], queue: Queue, runs: int) -> Sent:
         """If SLURM refuses a part, all is withdrawn, and sent again as the site's rules allow."""
@@ -199,21 +202,27 @@ class Submitter:
             by_kind.setdefault(kind, []).append(job)
         site = first = self._site(by_kind, queue, runs)
         wanted = _count(arrays := lay_out(by_kind, self.launcher, site))
-        for attempt in range(_MOST_ATTEMPTS):
+        is_surveyed = False
+        for _ in range(_MOST_ATTEMPTS):
             try:
-                ids = self._send_all(arrays, site, queue)
-                notes = _notes(first, site, wanted, _count(arrays))
-                return Sent(_count(arrays), ids, notes + self._obstacles())
+                ids, met = self._send_all(arrays, site, queue), self._obstacles()
+                if not (hopeless := next((one for one in met if one.is_hopeless), None)):
+                    notes = _notes(first, site, wanted, _count(arrays))
+                    return Sent(_count(arrays), ids, notes + [one.text for one in met])
+                reason, fitted = hopeless.text, site.shortened("MaxWall" in hopeless.reason)
             except (FailedJobError, FailedSubmissionError) as error:
-                reason = " ".join(str(error).split())
+                reason, (*accepted, refused) = " ".join(str(error).split()), self._written
+                self._withdraw()
+                fitted = site if is_surveyed else site.surveyed(_count(arrays) + 1) or site
+                is_surveyed = True
+                if fitted == site and _QUEUE_IS_FULL.search(reason):  # No trial showed the limit.
+                    fitted = site.with_room_for(_count(accepted) + len(refused.tasks) // 2)
+                elif fitted == site and "MaxWall" in reason:
+                    fitted = site.shortened(by_half=True)
             except (KeyboardInterrupt, OSError):  # The jobs so far would have no collector.
                 self._withdraw()
                 raise
-            *accepted, refused = self._written
             self._withdraw()
-            fitted = site if attempt else site.surveyed(_count(arrays) + 1) or site
-            if fitted == site and _QUEUE_IS_FULL.search(reason):  # A trial did not show the limit.
-                fitted = site.with_room_for(_count(accepted) + len(refused.tasks) // 2)
             if fitted == site or fitted.most_jobs <= len(by_kind):
                 break
             site, arrays = fitted, lay_out(by_kind, self.launcher, fitted)

@@ -26,6 +26,7 @@ _FOR_SOMEONE = {
 
 
 class Obstacle(NamedTuple):
+    reason: str
     text: str
     is_hopeless: bool
 
@@ -37,6 +38,6 @@ def obstacles(entries: Iterable[Entry]) -> list[Obstacle]:
             if re.search(pattern, reason):
                 text = f"can never start ({reason}): {remedy}"
                 text = text if pattern in _HOPELESS else f"wait {remedy} ({reason})"
-                found.append(Obstacle(f"{count} job(s) {text}", pattern in _HOPELESS))
+                found.append(Obstacle(reason, f"{count} job(s) {text}", pattern in _HOPELESS))
                 break
     return found
