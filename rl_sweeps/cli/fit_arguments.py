@@ -11,7 +11,7 @@ def add_fit(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="CSV, .npy, .npz, JSON, JSON Lines, Parquet, or TensorBoard's event files or folders",
+        help="text tables, .npy, .npz, .mat, JSON, JSON Lines, Parquet, or TensorBoard's events",
     )
     add("--x", metavar="COLUMN", help="the scale, such as T or Step; 'row' counts the rows")
     add("--y", metavar="COLUMN", help="the measure: a column, metric, tag or array, or a pattern")

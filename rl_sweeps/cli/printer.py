@@ -7,8 +7,8 @@ from rl_sweeps.cli.preview import print_cells, print_preview
 from rl_sweeps.cli.progress import print_failures
 from rl_sweeps.cli.terminal import (
     plain_console,
+    print_answers,
     print_comparisons,
-    print_findings,
     print_means,
     print_needed,
 )
@@ -47,11 +47,9 @@ class Printer(Observer):
         return ProgressBar(self._aside, jobs)
 
     def conclude(self, results: "Results", failures: Failures) -> None:
-        if results.ladders:
-            print_needed(self._out, results.ladders)
+        print_needed(self._out, results.ladders)
         print_means(self._out, results.singles)
-        print_findings(self._out, results.findings + results.joint_findings)
-        print_findings(self._out, results.scalings)
+        print_answers(self._out, results)
         print_comparisons(self._out, results.contests.values())
         print_failures(self._aside, results.cells, failures, True, results.folder)
         counts = results.counts(results.blocks)
@@ -60,5 +58,5 @@ class Printer(Observer):
         if counts["damaged"]:
             text += f" ({counts['damaged']} of them damaged on disk: resume the sweep)"
         if counts["stale"]:
-            text += f". {counts['stale']} of the finished runs are stale: see the notes"
+            text += f". {counts['stale']} of the finished runs are stale: see rl-sweeps status"
         self.say(f"{text}.")

@@ -39,7 +39,9 @@ def print_failures(
 def _progress(beat: Beat) -> str:
     now = time.time()
     text = f"{beat.share:.0%} after {duration(now - beat.started)}"
-    if beat.seconds_left is None:
+    if beat.is_compiling:
+        text = "compiling kernels"
+    elif beat.seconds_left is None:
         text = f"started {duration(now - beat.started)} ago, and has told of no progress"
     elif now - beat.heard > _SILENT_SECONDS:
         text += f", and no sign of it for {duration(now - beat.heard)}: it may hang"

@@ -1,31 +1,23 @@
-"""Slopes and means, as the terminal shows them."""
+"""Answers, slopes and means, as the terminal shows them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
 from rl_sweeps.core.records import describe, grouped
+from rl_sweeps.report.answers import answers_of, headline, in_brief, next_commands
+from rl_sweeps.report.glossary import VERDICTS
+from rl_sweeps.report.results import Results
 from rl_sweeps.report.sentences import comparison_sentence
-from rl_sweeps.report.wording import NO_AXIS, amount, amounts, exponent, interval, plural
+from rl_sweeps.report.table import Table, TableRow, judged_cells
+from rl_sweeps.report.wording import NO_AXIS, amount, amounts, plural, spans
 from rl_sweeps.stats.comparisons import Contest
-from rl_sweeps.stats.finding import Finding, numbered_notes
+from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.ladders import Ladder
 from rl_sweeps.stats.series import Series
 
-_MOST_CONTESTS, _MOST_PAIRS = 4, 6
-_RIGHT_ALIGNED = {"slope", "mean", "95% interval", "theory"}
-
-
-class _Row(NamedTuple):
-    title: str
-    """Rows with the same one stand together under it."""
-    cells: dict[str, str]
-    """By heading."""
-    notes: Sequence[str]
+_MOST_SERIES, _MOST_COMMANDS, _MOST_PAIRS = 20, 5, 3
 
 
 def plain_console(stderr: bool = False) -> Console:
@@ -33,45 +25,67 @@ def plain_console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def _print_table(console: Console, rows: Sequence[_Row]) -> None:
-    marks, notes = numbered_notes([row.notes for row in rows])
-    lines = [row.cells | {"notes": mark} for row, mark in zip(rows, marks, strict=True)]
-    headings = {heading: heading for heading in lines[0]}
-    widths = {name: max(len(line[name]) for line in [headings, *lines]) for name in headings}
+def _print_table(console: Console, rows: Iterable[TableRow]) -> None:
+    """Rows with the same title stand together under it."""
+    if not (table := Table(rows)).rows:
+        return
+    titles = [row.links["title"] for row in table.rows]
+    headings = [heading.lower() for heading in table.headings]
+    widths = [max(map(len, column)) for column in zip(headings, *table.lines, strict=True)]
 
-    def padded(line: dict[str, str]) -> str:
-        cells = (
-            text.rjust(widths[name]) if name in _RIGHT_ALIGNED else text.ljust(widths[name])
-            for name, text in line.items()
+    def padded(line: Sequence[str]) -> str:
+        cells = zip(line, widths, table.numeric, strict=True)
+        return (
+            "  " + "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip()
         )
-        return f"  {'  '.join(cells)}".rstrip()
 
     console.print(f"\n{padded(headings)}", style="dim")
-    for group in grouped(zip(rows, lines, strict=True), lambda pair: pair[0].title):
-        console.print(group[0][0].title, style="bold")
+    for group in grouped(zip(titles, table.lines, strict=True), lambda pair: pair[0]):
+        if title := group[0][0]:
+            console.print(title, style="bold")
         console.print("\n".join(padded(line) for _, line in group))
+    for number, note in enumerate(table.notes, 1):
+        console.print(f"  {number}. {note}", style="dim")
+
+
+def _row(name: str, finding: Finding, cells: dict[str, str], notes: Sequence[str]) -> TableRow:
+    title = f"{name} ({plural(finding.points.seeds, 'seed')})".strip()
+    return TableRow({"measure": finding.y} | cells, notes=notes, links={"title": title})
+
+
+def _print_meanings(console: Console, verdicts: Iterable[str]) -> None:
     console.print()
-    for note in notes:
-        console.print(f"  {note}", style="dim")
-
-
-def _title(name: str, finding: Finding) -> str:
-    return f"{name} ({plural(finding.points.seeds, 'seed')})".strip()
+    for verdict in filter(None, dict.fromkeys(verdicts)):
+        meaning = VERDICTS[verdict].partition(". ")[0].removesuffix(".")
+        console.print(f"  {verdict.replace('_', ' ')}: {meaning}.", style="dim")
 
 
 def print_findings(console: Console, findings: Sequence[Finding]) -> None:
-    rows = []
-    for finding in findings:
-        theory = exponent(finding.bound.exponent if finding.bound else None)
-        if finding.lower_bound is not None and finding.bound:
-            theory = f"{finding.bound.exponent:g} (lower {finding.lower_bound:g})"
-        cells = {"measure": finding.y, "in": finding.x, "slope": exponent(finding.slope.value)}
-        cells |= {"95% interval": interval(finding.slope), "theory": theory}
-        title = _title(describe(finding.labels), finding)
-        notes = (*finding.notes, *([f"to decide it, add {finding.next}"] if finding.next else []))
-        rows.append(_Row(title, cells | {"verdict": finding.verdict_in_words}, notes))
-    if rows:
-        _print_table(console, rows)
+    """With every note, for where there is no report."""
+    _print_table(
+        console,
+        (_row(describe(f.labels), f, {"in": f.x} | judged_cells(f), f.notes) for f in findings),
+    )
+    _print_meanings(console, (finding.verdict for finding in findings))
+
+
+def print_answers(console: Console, results: Results) -> None:
+    if not (answers := answers_of(results)):
+        return
+    console.print(f"\n{headline(answers)}\n", style="bold")
+    shown = [(f"{one.number}. {one.series.name}", one.finding, one.obstacle) for one in answers]
+    shown = shown[:_MOST_SERIES] + [
+        (describe(f.labels), f, "") for f in results.scalings[:_MOST_PAIRS]
+    ]
+    for name, finding, obstacle in shown:
+        verdict = finding.verdict_in_words.replace("_", " ") + (", stale" if finding.stale else "")
+        console.print(f"{name}: {verdict}".removesuffix(": "), style="bold")
+        console.print(f"    {in_brief(finding)}" + (f"\n    {obstacle}" if obstacle else ""))
+    if len(answers) > _MOST_SERIES:
+        console.print(f"The report has the other {len(answers) - _MOST_SERIES}.")
+    _print_meanings(console, (finding.verdict for _, finding, _ in shown))
+    for command, numbers in next_commands(results, answers)[:_MOST_COMMANDS]:
+        console.print(f"\nTo decide {spans(numbers)}:\n    {command}")
 
 
 def print_means(console: Console, singles: Sequence[Series]) -> None:
@@ -80,37 +94,32 @@ def print_means(console: Console, singles: Sequence[Series]) -> None:
     for one in (one for one in singles if one.line.first.over or not one.line.first.is_rung):
         for finding in one.findings:
             for reading, mean in zip(finding.readings, finding.points.estimates(), strict=True):
-                cells = {"measure": finding.y, "mean": amount(mean.value)}
-                cells["95% interval"] = amounts(mean.low, mean.high)
+                cells = {"mean": amount(mean.value), "95% interval": amounts(mean.low, mean.high)}
                 cells["chosen"] = describe(reading.position.member_labels())
-                notes = *finding.flaws, *finding.remarks
-                rows.append(_Row(_title(one.point_name, finding), cells, notes))
-    if not any(row.cells["chosen"] for row in rows):
-        for row in rows:
-            del row.cells["chosen"]
+                rows.append(_row(one.point_name, finding, cells, finding.flaws + finding.remarks))
+    _print_table(console, rows)
     if rows:
-        _print_table(console, rows)
         console.print(NO_AXIS)
 
 
 def print_needed(console: Console, ladders: Sequence[Ladder]) -> None:
-    table = Table("", "samples needed", "95% interval", box=box.SIMPLE_HEAD, show_edge=False)
-    table.columns[0].no_wrap = True
+    rows = []
     for ladder in ladders:
         found = ladder.needed.estimate()
-        value = "censored" if ladder.needed.censored else amount(found.value)
-        table.add_row(describe(ladder.position.labels), value, amounts(found.low, found.high))
-    console.print()
-    width = console.measure(table, options=console.options.update_width(10**4)).maximum
-    lines = console.render_lines(table, console.options.update_width(width), pad=False)
-    for line in lines:  # Whole, for the terminal to wrap: a cut name would hide what differs.
-        console.print("".join(segment.text for segment in line).rstrip())
+        cells = {"ladder": describe(ladder.position.labels)}
+        cells["samples needed"] = "censored" if ladder.needed.censored else amount(found.value)
+        cells["95% interval"] = amounts(found.low, found.high)
+        rows.append(TableRow(cells, links={"title": ""}))
+    _print_table(console, rows)
 
 
 def print_comparisons(console: Console, contests: Iterable[Contest]) -> None:
-    """On the main measure, and for a few pieces of work: comparisons.csv has them all."""
-    for contest in islice(contests, _MOST_CONTESTS):
-        console.print(f"\n{contest.name}, in {contest.series[0].x}", style="bold")
-        main = [pair for pair in contest.comparisons if pair.y == contest.comparisons[0].y]
-        for pair in main[:_MOST_PAIRS]:
-            console.print(f"  {comparison_sentence(pair)}")
+    """A few that are decided, on the main measure. comparisons.csv has them all."""
+    pairs = (
+        (contest, pair)
+        for contest in contests
+        for pair in contest.comparisons
+        if pair.y == contest.comparisons[0].y and pair.verdict != "inconclusive"
+    )
+    for contest, pair in islice(pairs, _MOST_PAIRS):
+        console.print(f"\n{contest.name}: {comparison_sentence(pair)}")

@@ -137,6 +137,8 @@ class Cell(Record):
     packing: Packing
     position: Position
     claims: Claims
+    keys: dict[str, str] = Field(default_factory=dict)
+    """Overrides that give it with no config file of the user's."""
     standing: Standing = Field(Standing(), exclude=True)
 
     @property

@@ -52,36 +52,31 @@ def _at(grid: Floats, x: Floats, y: Floats) -> tuple[Floats, int]:
     return values, int((~is_logged).sum())
 
 
-def _counted_from_one(tracks: Sequence[Track], from_zero: bool, y: str) -> bool:
+def counts_from_zero(groups: Sequence[Sequence[Track]], is_usual: bool, y: str) -> bool:
     """Whether x = 0 is the first episode, and not the time before it, when totals are still 0."""
-    starting = [track for track in tracks if len(track.x) > 1 and track.x[0] == 0]
-    if starting and not any(track.y[0] for track in starting):
+    starting = [t for group in groups for t in group if len(t.x) > 1 and t.x[0] == 0]
+    if not any(track.y[0] for track in starting):
         return False
-    if from_zero and any(track.x[1] == 1 for track in starting):
+    if is_usual and any(track.x[1] == 1 for track in starting):
         return True
-    totals = (
-        t.y[-1] > t.y[0] and ("regret" in plain(y) or (np.diff(t.y) >= 0).all()) for t in starting
+    rising = (
+        t.y[-1] > t.y[0] and ("regret" in plain(y) or np.diff(t.y).min() >= 0) for t in starting
     )
-    return bool(starting) and all(totals) and all(track.x[1] % 1 == 0 for track in starting)
+    are_totals = all(rising) and all(track.x[1] % 1 == 0 for track in starting)
+    if are_totals and any(all(t.x[:1].tolist() == [1] for t in group) for group in groups):
+        raise InputError(
+            "x starts at 0 for some and at 1 for others: fit them apart, or give --shift"
+        )
+    return are_totals
 
 
-def shifted(
-    tracks: Sequence[Track], shift: float | None, from_zero: bool, y: str, notes: list[str]
-) -> Sequence[Track]:
+def shifted(tracks: Sequence[Track], shift: float, is_asked: bool, notes: list[str]) -> list[Track]:
     """A count that starts at 0 would bend the slope, most of all at small x."""
-    if shift is not None:
-        if not shift:
-            return tracks
-        notes.append(f"{shift:g} is added to every x")
-        return [Track(track.x + shift, track.y) for track in tracks]
-    if not _counted_from_one(tracks, from_zero, y):
-        if from_zero:
-            notes.append("x is taken as it stands (if 0 is the first episode, give --shift 1)")
-        return tracks
-    notes.append("x counts from 0, so 1 is added to it (--shift 0 keeps it)")
+    guessed = "x counts from 0, so 1 is added to it (--shift 0 keeps it)"
+    notes.append(f"{shift:g} is added to every x" if is_asked else guessed)
     # Where 0 is followed by 1000, it is not known how much came before that first row.
-    is_sparse = not any((track.x[:2] == 1).any() for track in tracks)
-    return [Track(np.where(is_sparse & (t.x == 0), 0, t.x + 1), t.y) for t in tracks]
+    is_sparse = not (is_asked or any((track.x[:2] == 1).any() for track in tracks))
+    return [Track(np.where(is_sparse & (t.x == 0), 0, t.x + shift), t.y) for t in tracks]
 
 
 def at_positive_x(tracks: Sequence[Track], notes: list[str]) -> list[Track]:

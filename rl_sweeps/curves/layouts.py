@@ -142,7 +142,7 @@ def _seed_name(sheet: Sheet, source: str | None, values: Labels, index: int) -> 
 
 
 def find_curves(sheet: Sheet, query: Query) -> Curves:
-    sheet = tools.recognised(sheet)
+    sheet = tools.recognised(sheet, query)
     x_name = scale_column(sheet, query)
     y_name, columns = measure_columns(sheet, query, x_name)
     seed = _seed_source(sheet, query, is_wide=any(columns.values()))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -96,17 +97,24 @@ def _tracks(
         )
         check_optimal([track.y for track in tracks], optimal)
         tracks = [Track(track.x, optimal - track.y) for track in tracks]
-    return align.shifted(tracks, query.shift, found.counts_from_zero, found.y, notes)
+    return tracks
 
 
 def _has_points(curve: Curve) -> bool:
     return not (np.isnan(curve.x) | np.isnan(curve.y)).all()
 
 
-def _aligned(
-    labels: Labels, curves: Sequence[Curve], found: Curves, query: Query, pooling: Pooling
-) -> Aligned:
-    notes = list(dict.fromkeys(note for curve in curves for note in curve.notes))
+@contextmanager
+def _naming(labels: Labels) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{describe(labels)}: {error}".removeprefix(": ")) from None
+
+
+def _seeds(
+    labels: Labels, curves: Sequence[Curve], pooling: Pooling, notes: list[str]
+) -> list[_Seed]:
     for name in labels:
         if len(spellings := dict.fromkeys(curve.labels.get(name) for curve in curves)) > 1:
             notes.append(f"taken as one {name}: {listed(spellings)}")
@@ -120,12 +128,7 @@ def _aligned(
         notes.append(f"left out for having no value: {listed(empty)}")
     curves = [curve for curve in curves if curve.seed in kept]
     pooling.check(curves)
-    seeds = list(map(_Seed.joining, grouped(curves, lambda curve: curve.seed)))
-    tracks = align.at_positive_x(_tracks(seeds, found, query, notes), notes)
-    grid, by_seed = align.on_common_grid(tracks, *query.span, notes)
-    grid, by_seed = align.without_leading_zeros(grid, by_seed, notes)
-    one_run = "a W&B group" if any(curve.is_group_mean for curve in curves) else "one seed"
-    return Aligned(labels, grid, by_seed, notes, one_run)
+    return list(map(_Seed.joining, grouped(curves, lambda curve: curve.seed)))
 
 
 def _groups(curves: Sequence[Curve]) -> Iterator[tuple[Labels, list[Curve]]]:
@@ -153,15 +156,33 @@ def align_logs(sheets: Sequence[Sheet], query: Query) -> tuple[str, str, list[Al
             )
     found = replace(each[0], curves=[curve for one in each for curve in one.curves])
     pooling = Pooling(found.curves, query)
-    aligned, empty = [], []
+    groups, aligned, empty = [], [], []
     for labels, curves in _groups(list(map(pooling.labelled, found.curves))):
         if not any(map(_has_points, curves)):
             empty.append(describe(labels))
             continue
-        try:
-            aligned.append(_aligned(labels, curves, found, query, pooling))
-        except InputError as error:
-            raise InputError(f"{describe(labels)}: {error}".removeprefix(": ")) from None
+        with _naming(labels):
+            notes = list(dict.fromkeys(note for curve in curves for note in curve.notes))
+            tracks = _tracks(_seeds(labels, curves, pooling, notes), found, query, notes)
+        groups.append((labels, curves, notes, tracks))
+    # One command has one origin of x.
+    shift, is_summed = (
+        query.shift,
+        query.optimal is not None and not any(map(_is_evaluation, found.curves)),
+    )
+    if shift is None:
+        shift = align.counts_from_zero([g[-1] for g in groups], found.counts_from_zero, found.y)
+    for labels, curves, notes, tracks in groups:
+        if shift and not is_summed:
+            tracks = align.shifted(tracks, shift, query.shift is not None, notes)
+        elif found.counts_from_zero and query.shift is None and not is_summed:
+            notes.append("x is taken as it stands (if 0 is the first episode, give --shift 1)")
+        with _naming(labels):
+            grid = align.on_common_grid(align.at_positive_x(tracks, notes), *query.span, notes)
+            one_run = "a W&B group" if any(one.is_group_mean for one in curves) else "one seed"
+            aligned.append(
+                Aligned(labels, *align.without_leading_zeros(*grid, notes), notes, one_run)
+            )
     if not aligned:
         raise sheets[0].error(f"it has no value under '{found.y}'")
     x, y = found.x or "episode", found.y

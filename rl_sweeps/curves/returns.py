@@ -38,6 +38,8 @@ def check_optimal(by_seed: Sequence[Floats], optimal: float) -> None:
             continue
         error = t_quantile(count - 1, _SURE) * max(excess.std(ddof=1), floor) / np.sqrt(count)
         if excess.mean() > error + _ROUNDING * max(1, abs(optimal)):
+            if floor and all(r[-1] > 2 * abs(optimal) and np.diff(r).min() >= 0 for r in by_seed):
+                raise InputError("these look like running totals: --optimal needs each return")
             raise InputError(
                 f"--optimal {optimal:g} cannot be the best expected return: in rows "
                 f"{stretch.start + 1} to {stretch.stop} the mean return is "

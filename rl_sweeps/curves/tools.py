@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from rl_sweeps.core.records import Labels
-from rl_sweeps.curves.query import BLOCK
+from rl_sweeps.curves.query import BLOCK, Query
 from rl_sweeps.curves.sheet import Sheet, as_label
-from rl_sweeps.curves.words import plain
+from rl_sweeps.curves.words import counter_among, plain
 
 _EXPORTED = re.compile(r"(.+) - (.+)", re.DOTALL)
+_AT = re.compile(r"([^0-9]*?)[ _=:]*([0-9]+(?:\.[0-9]+)?(?:e\+?[0-9]+)?)")
 _COPY = re.compile(r" \(copy [0-9]+\)$")
 _ENVELOPE = ("__MIN", "__MAX")
 _GROUP_KEY = re.compile(r"(?:^|, )([\w./-]+(?: [\w./-]+)?): ")
@@ -70,7 +72,25 @@ def counts_from_zero(sheet: Sheet, x: str) -> bool:
     return is_wandbs or (sheet.hints.counts_from_zero and x == sheet.hints.x)
 
 
-def recognised(sheet: Sheet) -> Sheet:
+def _by_row(sheet: Sheet, query: Query) -> Sheet | None:
+    """A row is a curve, if --y matches columns that are named by their x, such as t=100."""
+    found = (_AT.fullmatch(n) for n in sheet.names if fnmatchcase(plain(n), plain(query.y or "")))
+    if len(at := [one for one in found if one]) < 2 or query.x:
+        return None
+    if not (query.axes or plain(x := at[0][1]) in ("t", "x", "n") or counter_among([x])):
+        return None
+    x, y, places = at[0][1] or "x", query.y, {one[0]: float(one[2]) for one in at}
+    cells = sheet.cells.assign(**sheet.numbers([*places], query.decimal), curve=sheet.cells.index)
+    cells = cells.melt(
+        [name for name in cells if name and name not in places], [*places], x, y, ignore_index=False
+    )
+    sheet = replace(sheet, cells=cells.assign(**{x: cells[x].map(places)}))
+    return sheet.saying(x=x, y=y, seed=sheet.find("seed") or "curve")
+
+
+def recognised(sheet: Sheet, query: Query) -> Sheet:
+    if by_row := _by_row(sheet, query):
+        return by_row
     names = set(map(plain, sheet.names))
     if exported(sheet):
         return _wandb_export(sheet)

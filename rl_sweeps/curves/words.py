@@ -27,7 +27,12 @@ STATISTIC = re.compile(
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    return (
+        re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name))
+        .strip()
+        .removeprefix("# ")
+        .casefold()
+    )
 
 
 def last_part(name: str) -> str:

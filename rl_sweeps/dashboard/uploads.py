@@ -101,7 +101,7 @@ def _used(block: Block) -> dict[str, float]:
 def _series_rows(series: Series) -> list[dict[str, float]]:
     rows: dict[float, dict[str, float]] = {}
     for finding in series.findings:
-        y, points = finding.y, finding.points
+        y, points = f"{finding.y}_geometric" if finding.is_joint else finding.y, finding.points
         lines = points.x.tolist(), points.estimates(), _theory_line(finding).tolist()
         for x, mean, theory, reading in zip(*lines, finding.readings, strict=True):
             values = {y: mean.value, f"{y}_low": mean.low, f"{y}_high": mean.high}

@@ -36,6 +36,9 @@ class Watcher:
     def running(self, jobs: Sequence[Job]) -> None:
         """Called about twice a second."""
 
+    def compiling(self) -> None:
+        """Called every second while some job compiles."""
+
     def finished(self, job: Job, failures: Failures) -> None: ...
 
 

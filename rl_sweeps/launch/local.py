@@ -17,12 +17,13 @@ from rl_sweeps.launch import pool_process
 from rl_sweeps.launch.jobs import Job, Watcher
 from rl_sweeps.launch.signals import STOP_SIGNALS, noting_signals
 from rl_sweeps.planning.config import LocalLauncher, thread_limits
-from rl_sweeps.store.beats import clear_beats
+from rl_sweeps.store.beats import clear_beats, read_beats
 from rl_sweeps.store.checkpoints import Stopped
 from rl_sweeps.store.failures import save_failures
 from rl_sweeps.store.folder import Store
 
 PROCESS_BYTES = 2**29
+_LOOK_SECONDS = 1
 
 
 def worker_count(launcher: LocalLauncher, jobs: Sequence[Job]) -> int:
@@ -94,7 +95,7 @@ def run_locally(pool: Pool, plan_name: str, jobs: Sequence[Job], watcher: Watche
     clear_beats(store.folder)
     idle, waiting, died_once = list(slots), deque(jobs), set()
     running: dict[Future[Failures | None], tuple[_Slot, Job]] = {}
-    deadline = float("inf")
+    deadline, looked_at = float("inf"), time.monotonic()
     all_failures: Failures = {}
     with noting_signals(*STOP_SIGNALS) as signals:
         try:
@@ -102,6 +103,10 @@ def run_locally(pool: Pool, plan_name: str, jobs: Sequence[Job], watcher: Watche
                 while idle and waiting and not signals:
                     slot, job = idle.pop(), waiting.popleft()
                     running[slot.submit(plan_name, job)] = slot, job
+                if time.monotonic() > looked_at + _LOOK_SECONDS:
+                    looked_at = time.monotonic()
+                    if any(beat.is_compiling for beat in read_beats(store.folder)):
+                        watcher.compiling()
                 watcher.running([job for _, job in running.values()])
                 if signals:
                     deadline = min(deadline, time.monotonic() + pool_process.STOP_GRACE_SECONDS)

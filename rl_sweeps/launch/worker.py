@@ -12,6 +12,7 @@ from numba.core import event
 
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.core.compiling import telling_of_compiling
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.runs import Failure, Failures, Runs, padded
 from rl_sweeps.launch.jobs import Job, halves
@@ -88,7 +89,8 @@ class Worker:
                 if missing := tuple(seed for seed in job.seeds if seed not in done):
                     heart = Heart(self.folder, cell.id, missing, self._log, later_seconds)
                     try:
-                        failures |= self._compute(cells[index:], missing, heart)
+                        with telling_of_compiling(heart.compiles):
+                            failures |= self._compute(cells[index:], missing, heart)
                     finally:
                         heart.stop()
         return failures

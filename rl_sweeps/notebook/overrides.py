@@ -1,16 +1,15 @@
 """Turns Python values into overrides."""
 
 import inspect
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from hydra.core.override_parser.types import Quote, QuotedString
 
 from rl_sweeps.agents.online.parts.exploration import Exploration
 from rl_sweeps.agents.online.parts.regressor import OwnRegressor, named_regressor
+from rl_sweeps.core.commands import typed
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.keys import COMPONENT_GROUPS, REGRESSOR, SAVED_PREFIX, TARGET
 from rl_sweeps.core.naming import path_of
@@ -21,7 +20,6 @@ from rl_sweeps.planning.identity.origin import is_packaged
 from rl_sweeps.planning.overrides import Override
 
 _SHORT_KEYS = {"workers": "launcher.workers"}
-_WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_][\w./]*", re.IGNORECASE | re.ASCII)
 _SEQUENCES = list, tuple, range, np.ndarray
 
 
@@ -117,7 +115,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def _override(key: str, *values: Any) -> Override:
-    return Override(key.lstrip("+"), values, f"{key}={','.join(map(_text, values))}")
+    return Override(key.lstrip("+"), values, f"{key}={','.join(map(typed, values))}")
 
 
 def _seeds(seeds: Any) -> list[Override]:
@@ -128,14 +126,3 @@ def _seeds(seeds: Any) -> list[Override]:
             f"seeds={seeds} is not valid: give a count, or a range such as range(8, 16)"
         )
     return [_override("seeds.first", int(seeds[0])), _override("seeds.count", len(seeds))]
-
-
-def _text(value: Any) -> str:
-    """As one would type it on the command line."""
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{_text(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{','.join(map(_text, value))}]"
-    if isinstance(value, str):
-        return value if _WORD.fullmatch(value) else QuotedString(value, Quote.single).with_quotes()
-    return "null" if value is None else repr(value).lower()

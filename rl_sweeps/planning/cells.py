@@ -17,6 +17,7 @@ from rl_sweeps.planning.compose import Combination
 from rl_sweeps.planning.config import Root, Seeds
 from rl_sweeps.planning.identity.origin import Identifier, cell_id
 from rl_sweeps.planning.packing import Room, check_env_memory, packing
+from rl_sweeps.planning.spelling import spelt_out
 from rl_sweeps.trials.base import BaseTrial, Brief
 from rl_sweeps.trials.kinds import kind_of
 from rl_sweeps.trials.ladder import LadderSettings
@@ -165,4 +166,5 @@ def finish(draft: Draft, label_keys: Sequence[str], identifier: Identifier, room
         packing=packing(trial, outline, seeds, root, room),
         position=trial.position(claims, position),
         claims=claims,
+        keys=spelt_out(draft.given, trial),
     )

@@ -24,6 +24,7 @@ _BASES: dict[str, type[Component]] = {"env": Env, "architecture": Architecture}
 _BASE_NAMES = {"agent": "SimpleAgent, TableAgent, OnlineAgent or OracleAgent", TRIAL: "Trial"}
 
 
+@cache
 def packaged_files(group: str) -> dict[str, Path]:
     folder = Path(str(resources.files("rl_sweeps.conf")), group)
     return {file.stem: file for file in sorted(folder.glob("*.yaml"))}

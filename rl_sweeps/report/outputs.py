@@ -15,6 +15,7 @@ from rl_sweeps.report.owned import OwnedFiles
 from rl_sweeps.report.page.render import render
 from rl_sweeps.report.paper_tables import to_latex, to_markdown
 from rl_sweeps.report.results import Results
+from rl_sweeps.report.table import Table, slope_row
 from rl_sweeps.report.tables import write_tables
 from rl_sweeps.stats.table import Block, stale_text
 
@@ -38,7 +39,7 @@ def _profile_charts(results: Results, stem: str) -> list[Chart]:
 
 def all_charts(results: Results) -> dict[str, list[Chart]]:
     """By file stem. The chart that sums the sweep up has none."""
-    summary = exponents_chart(results.joint_findings or results.findings)
+    summary = exponents_chart(results.series)
     return {
         "": [summary] if summary else [],
         **{stem: contest_charts(one) for stem, one in results.contests.items()},
@@ -55,8 +56,12 @@ def write_outputs(results: Results, all_figures: bool = False) -> Written:
     with file_lock(folder / ".rl-sweeps-outputs.lock"):  # `report` may run beside a sweep.
         files, findings = OwnedFiles(folder), results.joint_findings + results.findings
         write_tables(results, files)
-        files.write("slopes.tex", [to_latex(findings)])
-        files.write("slopes.md", [to_markdown(findings)])
+        table = Table(map(slope_row, findings))
+        for name, setter in (("slopes.tex", to_latex), ("slopes.md", to_markdown)):
+            if findings:
+                files.write(name, [setter(table)])
+            else:
+                files.remove(name)
         files.write("report.html", [render(results, charts)])
         processes = min(cores(), _MOST_DRAWING_PROCESSES)
         every_figure = write_figures(folder / "figures", charts, all_figures, processes)

@@ -1,18 +1,19 @@
-"""The slope table for a paper: LaTeX with booktabs, and Markdown."""
+"""Sets a table for a paper: in LaTeX with booktabs, or in Markdown."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from rl_sweeps.core.records import describe, grouped
-from rl_sweeps.report.wording import MISSING, exponent, interval
-from rl_sweeps.stats.finding import Finding, numbered_notes
+from rl_sweeps.report.table import Table
+from rl_sweeps.report.wording import MISSING
 
-_HEADINGS = ("Measure", "In", "Slope", "95% interval", "Theory", "Verdict", "Notes")
-_NUMERIC = range(2, 5)
+# In points. An article's text is 345 wide, and the table is set in \footnotesize.
+_ROOM, _GAP, _LETTER, _WIDE_LETTER, _TIMES_TEN = 340, 6, 4.4, 7.5, 26
+_CHARACTERS_A_LINE, LINES_A_PAGE = 70, 45
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
 _GREEK += " upsilon phi chi psi omega"
-LATEX_ESCAPES = (
+_ESCAPES = (
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # They would be read as options of the \\ before.
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
@@ -22,57 +23,113 @@ LATEX_ESCAPES = (
         for name in _GREEK.split()
     }
 )
-_LATEX = str.maketrans(LATEX_ESCAPES)
+_LATEX = str.maketrans(_ESCAPES)
 
 
-def cells(finding: Finding) -> list[str]:
-    theory = exponent(finding.bound.exponent if finding.bound else None)
-    numbers = exponent(finding.slope.value), interval(finding.slope), theory
-    return [finding.title, finding.x, *numbers, finding.verdict_in_words.replace("_", " ")]
+class Latex(NamedTuple):
+    """In parts, so that the page can join the rows that its filter lets through."""
+
+    frames: list[tuple[str, str]]
+    """What opens and closes a table that fits a page, and one that does not."""
+    rows: list[tuple[str, str, int]]
+    """Each has a title, which is set where it changes; its own line; and the title's lines."""
+    notes: list[str]
 
 
-def _noted(findings: Sequence[Finding]) -> tuple[list[tuple[Finding, list[str]]], list[str]]:
-    """Each finding with its cells, which end in the numbers of its notes; and the notes."""
-    marks, notes = numbered_notes([finding.notes for finding in findings])
-    return [(f, [*cells(f), mark]) for f, mark in zip(findings, marks, strict=True)], notes
+def _text(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f]", " ", text).split()).translate(_LATEX)
 
 
-def _latex(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)
+def _breakable(text: str) -> str:
+    """TeX would not break a long name, such as a path."""
+    words = (re.findall(".{1,24}", word) if len(word) > 40 else [word] for word in text.split())
+    return " ".join(r"\allowbreak{}".join(map(_text, pieces)) for pieces in words)
 
 
-def _latex_number(text: str) -> str:
-    return "--" if text == MISSING else f"${text}$"
+def _number(text: str) -> str:
+    powers = re.sub(r"e(-?\d+)", r"\\times 10^{\1}", text)
+    return "--" if text in ("", MISSING) else f"${powers}$"
 
 
-def to_latex(findings: Sequence[Finding]) -> str:
-    rows, notes = _noted(findings)
-    lines = [r"% Needs \usepackage{booktabs}", r"\begin{tabular}{llrrrll}", r"\toprule"]
-    lines.append(" & ".join(map(_latex, _HEADINGS)) + r" \\")
-    for group in grouped(rows, lambda pair: pair[0].labels):
-        first, _ = group[0]
-        name = f"{describe(first.labels)} ({first.points.seeds} seeds)"
-        lines += [r"\midrule", rf"\multicolumn{{7}}{{l}}{{\emph{{{_latex(name)}}}}} \\"]
-        for _, row in group:
-            shown = (_latex_number(c) if i in _NUMERIC else _latex(c) for i, c in enumerate(row))
-            lines.append(" & ".join(shown) + r" \\")
-    lines.append(r"\bottomrule")
-    lines += [rf"\multicolumn{{7}}{{p{{12cm}}}}{{\footnotesize {_latex(n)}}} \\" for n in notes]
-    return "\n".join([*lines, r"\end{tabular}", ""])
+def _width(text: str, is_number: bool = False) -> float:
+    wide = len(re.findall(r"[^a-ln-vx-z0-9 .,()\[\]_]", text))
+    return (
+        _LETTER * (len(text) - wide)
+        + _WIDE_LETTER * wide
+        + _TIMES_TEN * is_number * text.count("e")
+    )
+
+
+def _columns(table: Table) -> list[int]:
+    """Those that fit. The others go into a title above each row, names first and verdicts last."""
+    widths = {
+        index: _GAP + max(_width(name), *(_width(line[index], is_number) for line in table.lines))
+        for index, (name, is_number) in enumerate(zip(table.headings, table.numeric, strict=True))
+    }
+
+    def readiness(index: int) -> tuple[bool, bool, float]:
+        is_kept = table.headings[index] in ("Verdict", "Notes")
+        return not is_kept, not table.numeric[index], widths[index]
+
+    while sum(widths.values()) > _ROOM:
+        del widths[max(widths, key=readiness)]
+    return list(widths)
+
+
+def latex_parts(table: Table) -> Latex:
+    kept = _columns(table)
+    rows = []
+    for line in table.lines:
+        moved = [(index, cell) for index, cell in enumerate(line) if index not in kept and cell]
+        title = "; ".join(f"{table.headings[i]}: {cell}" if i else cell for i, cell in moved)
+        own = " & ".join((_number if table.numeric[i] else _text)(line[i]) for i in kept)
+        # A box of no width, or the last column would take all the room that a title has to spare.
+        text = rf"\raggedright\itshape {_breakable(title)}\strut"
+        box = rf"\makebox[0pt][l]{{\parbox[t]{{{_ROOM}pt}}{{{text}}}}}"
+        above = rf"\addlinespace\multicolumn{{1}}{{@{{}}l}}{{{box}}} \\*" if title else ""
+        rows.append((above, rf"{own} \\", -(-len(title) // _CHARACTERS_A_LINE)))
+    shape = "".join("r" if table.numeric[index] else "l" for index in kept)
+    head = " & ".join(_text(table.headings[index]) for index in kept)
+    frames = [
+        (
+            f"% Needs \\usepackage{{{packages}}}\n"
+            rf"\begingroup\footnotesize\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}{before}"
+            f"\n\\begin{{{name}}}{{@{{}}{shape}@{{}}}}\n\\toprule\n{head} \\\\\n\\midrule{after}",
+            f"\\bottomrule\n\\end{{{name}}}\\par\\endgroup",
+        )
+        for name, packages, before, after in (
+            ("tabular", "booktabs", r"\noindent", ""),
+            ("longtable", "booktabs,longtable", r"\setlength{\LTleft}{0pt}", r"\endhead"),
+        )
+    ]
+    notes = enumerate(map(_breakable, table.notes), 1)
+    return Latex(
+        frames,
+        rows,
+        [rf"{{\footnotesize\raggedright\noindent {n}. {note}\par}}" for n, note in notes],
+    )
+
+
+def to_latex(table: Table) -> str:
+    parts, lines, last, height = latex_parts(table), [], "", 0
+    for title, own, title_lines in parts.rows:
+        lines += [title, own] if title not in ("", last) else [own]
+        last, height = title, height + 1 + title_lines * (title != last)
+    opening, closing = parts.frames[height > LINES_A_PAGE]
+    return "\n".join([opening, *lines, closing, *parts.notes, ""])
 
 
 def _markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
 
 
-def to_markdown(findings: Sequence[Finding]) -> str:
-    noted, notes = _noted(findings)
-    rows = [
-        ["Series", "Seeds", *_HEADINGS],
-        ["---", "--:", "---", "---", "--:", "--:", "--:", "---", "---"],
-    ]
-    for finding, own in noted:
-        row = (c if i in _NUMERIC else _markdown(c) for i, c in enumerate(own))
-        rows.append([_markdown(describe(finding.labels)), str(finding.points.seeds), *row])
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([*lines, *([""] if notes else []), *map(_markdown, notes), ""])
+def to_markdown(table: Table) -> str:
+    def line(cells: Sequence[str]) -> str:
+        pairs = zip(cells, table.numeric, strict=True)
+        return (
+            f"| {' | '.join(cell if is_number else _markdown(cell) for cell, is_number in pairs)} |"
+        )
+
+    rule = line(["--:" if is_number else "---" for is_number in table.numeric])
+    notes = (f"{number}. {_markdown(note)}" for number, note in enumerate(table.notes, 1))
+    return "\n".join([line(table.headings), rule, *map(line, table.lines), "", *notes, ""])

@@ -77,7 +77,9 @@ def _other_measures(series: Series) -> Iterator[str]:
         is_quoted = not (other is main or other.quantile or other.measure.is_minor)
         if is_quoted and not math.isnan(other.slope.value):
             curved = ", on a curved line" if other.curved else ""
-            yield f"The {other.title} has exponent {_slope(other.slope)}{curved}."
+            is_doubtful = other.verdict == "inconclusive"
+            verb = "is inconclusive: its fit gives" if is_doubtful else "has exponent"
+            yield f"The {other.title} {verb} {_slope(other.slope)}{curved}."
     total = series.findings[0]
     for part in () if series.line.first.over else series.parts_of(total):
         if not part.measure.judged and part.points.y[-1:].any() and len(total.points.y):
@@ -91,12 +93,15 @@ def series_sentence(series: Series) -> str:
     if math.isnan(main.slope.value):
         return f"For {series.name}, {main.title} has no slope: {reason}."
     conclusion, span = _conclusion(main), f"from {amount(x[0])} to {amount(x[-1])}"
-    sentences = [
-        f"For {series.name}, {main.title} scales in {main.x} with exponent {_slope(main.slope)}, "
-        f"over {main.x} {span} and {plural(main.points.seeds, 'seed')}.",
-    ]
-    if main.verdict:
-        sentences.append(conclusion or f"This is inconclusive: {reason}.")
+    fit = f"{_slope(main.slope)}, over {main.x} {span} and {plural(main.points.seeds, 'seed')}."
+    if main.verdict == "inconclusive":
+        sentences = [
+            f"For {series.name}, {main.title} in {main.x} is inconclusive: {reason}.",
+            f"The fit, which is no result, gives {fit}",
+        ]
+    else:
+        sentences = [f"For {series.name}, {main.title} scales in {main.x} with exponent {fit}"]
+        sentences += filter(None, [conclusion])
     if main.readings[0].members:
         ends = main.readings[main.points.first], main.readings[-1]
         first, last = (describe(end.position.member_labels()) for end in ends)
@@ -121,11 +126,8 @@ def comparison_sentence(pair: Comparison) -> str:
         text = (
             f"In {pair.finding.title}, {first} against {second} is inconclusive ({pair.flaws[0]})"
         )
-    text += (
-        "."
-        if math.isnan(pair.difference.value)
-        else f": the difference is {_slope(pair.difference)}."
-    )
+    verb = "the fit gives" if pair.flaws else "the difference is"
+    text += "." if math.isnan(pair.difference.value) else f": {verb} {_slope(pair.difference)}."
     if not math.isnan(ratio.low):
         text += (
             f" At {pair.first.x}={amount(pair.at)} the ratio is {amount(ratio.value)} "
@@ -151,7 +153,9 @@ def profile_sentence(profile: Profile) -> str:
 
 def scaling_sentence(finding: Finding) -> str:
     text = f"The {finding.title} has no exponent in {finding.x}."
-    if not math.isnan(finding.slope.value):
+    if finding.verdict == "inconclusive" and not math.isnan(finding.slope.value):
+        text = f"For the {finding.title}, a fit in {finding.x} gives {_slope(finding.slope)}."
+    elif not math.isnan(finding.slope.value):
         text = f"The {finding.title} grows in {finding.x} with exponent {_slope(finding.slope)}."
     conclusion = _conclusion(finding) or "This is inconclusive."
     advice = f" To decide it, add {finding.next}" if finding.next else ""

@@ -3,7 +3,9 @@
 import hashlib
 import math
 import re
+from collections.abc import Sequence
 
+from rl_sweeps.core.cell import as_ranges
 from rl_sweeps.stats.slopes import Estimate
 
 MISSING = "-"
@@ -15,6 +17,16 @@ NO_AXIS = (
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listing(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def spans(numbers: Sequence[int]) -> str:
+    """Such as '1-4, 7'."""
+    ranges = as_ranges(numbers)
+    return ", ".join(str(a) if b == a + 1 else f"{a}-{b - 1}" for a, b in ranges)
 
 
 def file_part(name: str) -> str:

@@ -44,6 +44,8 @@ class Comparison:
     second: Series
     finding: Finding
     """The first's, on the points and seeds that both have."""
+    others: Finding
+    """The second's, likewise."""
     difference: Estimate
     """The first's slope less the second's."""
     ratio: Estimate
@@ -196,7 +198,9 @@ def _compare(pair: Sequence[Series], pairs: int) -> Iterator[Comparison]:
             said = tuple(dict.fromkeys([*flaws, *_flaws(*common)]))
             difference, ratio = paired(common[0].points, common[1].points, pairs)
             covers = min(filter(None, (finding.covers for finding in whole)), default=None)
-            yield Comparison(pair[0], pair[1], common[0], difference, ratio, pairs, said, covers)
+            yield Comparison(
+                pair[0], pair[1], common[0], common[1], difference, ratio, pairs, said, covers
+            )
 
 
 def _work(series: Series) -> tuple[object, ...]:

@@ -1,7 +1,6 @@
 """A finding is one row of slopes.csv: a series, a measure, its slope and its verdict."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,6 +73,15 @@ class Finding:
     def title(self) -> str:
         title = self.measure.title
         return f"{100 * self.quantile:g}% quantile of {title}" if self.quantile else title
+
+    @property
+    def is_joint(self) -> bool:
+        """If so, each point is a geometric mean over the other axes of a grid."""
+        return any(reading.parts for reading in self.readings)
+
+    @property
+    def value_title(self) -> str:
+        return f"{self.title}, geometric mean" if self.is_joint else self.title
 
     @property
     def slope(self) -> Estimate:
@@ -177,11 +185,3 @@ class Finding:
             "effort_high": self.effort_shift.high,
         }
         return without_nan(values)
-
-
-def numbered_notes(notes_of_each: Sequence[Sequence[str]]) -> tuple[list[str], list[str]]:
-    """Footnotes: each row's marks, such as '1,3', and each distinct note after its number."""
-    numbers: dict[str, int] = {}
-    marks = [sorted(numbers.setdefault(n, len(numbers) + 1) for n in own) for own in notes_of_each]
-    notes = [f"{number}. {note}" for note, number in numbers.items()]
-    return [",".join(map(str, mark)) for mark in marks], notes

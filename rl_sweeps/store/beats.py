@@ -23,6 +23,7 @@ class Beat(Record):
     share: float = 0.0
     share_at_start: float = 0.0
     """More than 0 if it went on from a checkpoint."""
+    is_compiling: bool = False
     later_seconds: float = 0.0
     """An estimate for the jobs that follow it in its SLURM task."""
 
@@ -55,6 +56,9 @@ class Heart:
             self._write(self._last.but(heard=time.time(), share=share))
         else:
             self._last, self._is_under_way = self._last.but(share_at_start=share), True
+
+    def compiles(self, is_compiling: bool) -> None:
+        self._write(self._last.but(is_compiling=is_compiling))
 
     def stop(self) -> None:
         with suppress(OSError):

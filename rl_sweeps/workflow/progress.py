@@ -28,7 +28,7 @@ class ProgressBar(Watcher):
         self._runs, self._work = len(runs_of(jobs)), sum(j.seconds for j in jobs)
         self._runs_done, self._work_done, self._seconds_spent = 0, 0.0, 0.0
         self._started: dict[Job, float] = {}
-        self._logged_at = time.monotonic()
+        self._logged_at, self._has_compiled = time.monotonic(), False
         self._bar = Progress(
             BarColumn(),
             TextColumn("{task.description}", markup=False),
@@ -66,6 +66,11 @@ class ProgressBar(Watcher):
         elif self._is_timed or self._work_done:
             text += f", about {duration(left)} left"
         self.show(done / self._work, text)
+
+    def compiling(self) -> None:
+        if not self._has_compiled:
+            self._console.print("Compiling kernels. The packaged ones need that only once.")
+        self._has_compiled = True
 
     def show(self, share: float, text: str) -> None:
         self._bar.update(self._task, completed=share, description=text)

@@ -102,7 +102,7 @@ def test_edited_code_is_refused(user, cluster):
         file.write("EDITED = True\n")
     cluster.run("scancel", urgent)
     cluster.drain()
-    assert "has changed since this sweep was planned" in user.run("status", "out", status=1)
+    assert "is not as it was when this sweep was planned" in user.run("status", "out", status=1)
     assert "has changed" in user.run("resume", "out", status=2)
     assert not user.files()
 

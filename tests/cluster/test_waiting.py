@@ -32,7 +32,7 @@ def test_time_limits_are_fitted_and_other_obstacles_are_named(user, at_site):
     assert cluster.jobs("i", states="PD,R") == [(urgent,)]
 
     command = user.start_sweep(line, "launcher.wait=true")
-    wait_for(lambda: len(cluster.jobs("i", states="PD")) > 1)
+    assert any("Queued" in line for line in command.stdout)
     cluster.run("scontrol", "update", "partition=main", "maxtime=5")
     cluster.run("scancel", urgent)
     assert "can never start (PartitionTimeLimit)" in user.end(command, status=1)

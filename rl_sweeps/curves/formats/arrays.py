@@ -1,5 +1,6 @@
 """Arrays, from NumPy's files or from JSON's lists. Nothing in them says what their axes are."""
 
+import math
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,8 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.records import flattened
 from rl_sweeps.curves.query import ROW, Query
-from rl_sweeps.curves.sheet import MAX_BYTES, Sheet, frame_as_sheet
+from rl_sweeps.curves.sheet import MAX_BYTES, MAX_VALUES, Sheet, frame_as_sheet
 from rl_sweeps.curves.words import choices, counter_among, plain
 
 Array = NDArray[Any]
@@ -197,3 +199,17 @@ def read_arrays(path: Path, query: Query) -> Sheet:
     if loaded.dtype.names:
         return frame_as_sheet(pd.DataFrame(loaded), path)
     return arrays_as_sheet(path, {UNNAMED: loaded}, query)
+
+
+def read_matlab(path: Path, query: Query) -> Sheet:
+    from scipy import io
+
+    try:
+        if sum(math.prod(shape) for _, shape, _ in io.whosmat(path)) > MAX_VALUES:
+            raise InputError(f"it is over the limit of {MAX_VALUES:,} values a file")
+        loaded = flattened(io.loadmat(path, simplify_cells=True))
+    except (NotImplementedError, io.matlab.MatReadError) as error:
+        raise InputError(f"save it with MATLAB's -v7 ({error})") from None
+    return arrays_as_sheet(
+        path, {n: np.asarray(v) for n, v in loaded.items() if n[0] != "_"}, query
+    )

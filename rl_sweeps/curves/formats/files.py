@@ -6,7 +6,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 from rl_sweeps.core.errors import InputError
-from rl_sweeps.curves.formats.arrays import read_arrays
+from rl_sweeps.curves.formats.arrays import read_arrays, read_matlab
 from rl_sweeps.curves.formats.events import is_event_file, read_events
 from rl_sweeps.curves.formats.monitors import is_monitor, monitor_runs
 from rl_sweeps.curves.formats.records import read_json, read_json_lines, read_parquet
@@ -17,6 +17,7 @@ from rl_sweeps.curves.sheet import MAX_BYTES, Sheet
 _READERS: dict[str, Callable[[Path, Query], Sheet]] = {
     ".npy": read_arrays,
     ".npz": read_arrays,
+    ".mat": read_matlab,
     ".json": read_json,
     ".jsonl": read_json_lines,
     ".ndjson": read_json_lines,
@@ -31,6 +32,7 @@ _REFUSED = {
     **dict.fromkeys((".pkl", ".pickle", ".pt", ".pth", ".joblib"), _PICKLE),
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "it is a workbook: save the sheet as 'CSV UTF-8'"),
     **dict.fromkeys((".gz", ".zip", ".xz", ".bz2"), "it is compressed: unpack it first"),
+    **dict.fromkeys((".h5", ".hdf5", ".nc"), "it is HDF5: save its arrays with numpy.savez"),
 }
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rl_sweeps.core.arrays import Floats
+from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import grouped
 from rl_sweeps.curves.pooling.names import SEED_NUMBER
@@ -27,7 +27,11 @@ class _Monitor:
     sheet: Sheet
     began: float | None
     times: Floats
-    """When each episode ended."""
+    """When each episode ended. A requeued job appends to the file, and its clock starts over."""
+
+    @property
+    def restarts(self) -> Ints:
+        return np.cumsum(np.diff(self.times, prepend=-np.inf) < 0)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -74,7 +78,9 @@ def _runs(monitors: Sequence[_Monitor]) -> Iterator[Sequence[_Monitor]]:
 def _merged(run: Sequence[_Monitor], query: Query) -> Sheet:
     sheet = run[0].sheet
     if len(run) > 1:
-        order = np.concatenate([one.times for one in run]).argsort(kind="stable")
+        if len({one.restarts.max() for one in run if len(one.times)}) > 1:
+            raise sheet.error("its clock starts over, and not as often in each file of its run")
+        order = np.lexsort(np.hstack([[one.times, one.restarts] for one in run]))
         cells = pd.concat(one.sheet.cells.set_axis(_names(one.sheet), axis=1) for one in run)
         name = sheet.path.with_name("*") if query.seed == FOLDER else _unranked(sheet.path)
         sheet = replace(sheet, cells=cells.iloc[order], path=name).saying(

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import TextIO
 
 import numpy as np
@@ -16,19 +17,27 @@ import pyarrow.compute as pc  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.curves.formats.arrays import UNNAMED, arrays_as_sheet
 from rl_sweeps.curves.query import Query
 from rl_sweeps.curves.sheet import Sheet
 from rl_sweeps.curves.words import STATISTIC, plain
 
 _SEPARATORS = ",;\t|"
-_MOST_LINES_ABOVE = 100
-_MOST_LINES_BELOW = 100
+_NUMBER = re.compile(r"([-+]?[0-9]*[.,]?[0-9]+\.?(e[-+]?[0-9]+)?|nan)?", re.IGNORECASE)
+_MOST_LINES_ABOVE = _MOST_LINES_BELOW = 100
 _CELLS_AT_ONCE = 500_000
 
 
 def _find_header(lines: Sequence[str], query: Query) -> tuple[int, str, list[str]]:
     """The first of the widest lines that name a wanted column; or else of all lines."""
     rows = []
+    spaced = [
+        line.split() for line in lines if set(line).isdisjoint(_SEPARATORS) and " " in line.strip()
+    ]
+    if 2 * len(spaced) > sum(bool(line.strip()) for line in lines):  # As numpy.savetxt writes.
+        words = [line.lstrip("#").split() for line in lines]
+        number = [*map(len, words)].index(mode(map(len, spaced)))
+        return number, " ", words[number]
     for number, line in enumerate(lines):
         for separator in (one for one in _SEPARATORS if one in line or one == ","):
             with suppress(csv.Error):  # With the wrong separator, a wide line is one huge cell.
@@ -43,7 +52,7 @@ def _chunks(file: TextIO, separator: str, width: int) -> Iterator[list[pa.Array]
     """Columns of Arrow's strings, which take a tenth of the memory of Python's."""
     for chunk in pd.read_csv(
         file,
-        sep=separator,
+        sep=r"\s+" if separator == " " else separator,
         names=range(width),
         index_col=False,
         dtype=object,
@@ -68,13 +77,10 @@ def _as_integers(cells: pa.Array) -> pa.Array | None:
     return None
 
 
-def _read_columns(file: TextIO, separator: str, width: int) -> tuple[list[str], pd.DataFrame]:
-    """The header, and the cells under it."""
-    chunks = _chunks(file, separator, width)
-    first = next(chunks)
+def _read_columns(file: TextIO, separator: str, width: int) -> pd.DataFrame:
     columns: list[list[pa.Array]] = [[] for _ in range(width)]
-    names, whole = [cells[0].as_py() or "" for cells in first], set(range(width))
-    for chunk in chain([[cells[1:] for cells in first]], chunks):
+    whole = set(range(width))
+    for chunk in _chunks(file, separator, width):
         for index, cells in enumerate(chunk):
             if index not in whole or (numbers := _as_integers(cells)) is None:
                 whole.discard(index)
@@ -83,13 +89,13 @@ def _read_columns(file: TextIO, separator: str, width: int) -> tuple[list[str], 
     table = {}
     for index, parts in enumerate(columns):
         if index in whole:
-            table[index] = np.concatenate(parts)
+            table[index] = np.concatenate(parts or [[]])
         else:
             text = [one if one.type == pa.string() else one.cast(pa.string()) for one in parts]
             table[index] = pd.arrays.ArrowExtensionArray(pa.chunked_array(text))
         parts.clear()
         pa.default_memory_pool().release_unused()
-    return names, pd.DataFrame(table, copy=False)
+    return pd.DataFrame(table, copy=False)
 
 
 def _is_data(cells: pd.DataFrame) -> NDArray[np.bool]:
@@ -129,22 +135,39 @@ def _body(sheet: Sheet) -> Sheet:
     return replace(sheet, cells=cells if is_data.all() else cells[is_data])  # That one copies.
 
 
+def _without_a_header(sheet: Sheet, query: Query) -> Sheet:
+    """Its columns are called 0, 1 and so on. One is y, and two are x and y if the first counts."""
+    if query.x and query.y and not query.axes:
+        return sheet
+    values = np.column_stack([*sheet.numbers(sheet.names, query.decimal).values()]).squeeze()
+    if query.axes or values.ndim == 1:
+        return arrays_as_sheet(sheet.path, {UNNAMED: values}, query)
+    if len(sheet.names) > 2 or (values[:, 0] % 1).any() or (np.diff(values[:, 0]) <= 0).any():
+        raise InputError(
+            "it has no header. Name its columns from 0, as in --x 0 --y 1; or for a matrix of "
+            "seeds, give --axes seed,x or --axes x,seed"
+        )
+    return sheet.saying("there is no header, so x is column 0 and y is column 1", x="0", y="1")
+
+
 def read_text(path: Path, query: Query) -> Sheet:
     with path.open(encoding="utf-8-sig") as file:
         above, separator, names = _find_header(list(islice(file, _MOST_LINES_ABOVE)), query)
         if not any(names):
             raise InputError("it is no table, since it has no header")
+        if not (has_header := not all(map(_NUMBER.fullmatch, names))):
+            names = [str(index) if name else "" for index, name in enumerate(names)]
         file.seek(0)
-        for _ in range(above):
+        for _ in range(above := above + has_header):
             file.readline()
         try:
             # One column more, since rows may end in a separator that the header lacks.
-            names, cells = _read_columns(file, separator, len(names) + 1)
+            cells = _read_columns(file, separator, len(names) + 1)
         except pd.errors.ParserError as error:
             problem = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + above), str(error))
             raise InputError(f"it is no table: {problem.strip()}") from None
-    cells.index += above + 2
-    if (line := cells.pop(len(names) - 1).first_valid_index()) is not None:
+    cells.index += above + 1
+    if (line := cells.pop(len(names)).first_valid_index()) is not None:
         raise InputError(f"line {line} has more cells than the header")
-    cells.columns = names[:-1]
-    return _body(Sheet(path, cells, separator=separator, unit="line"))
+    sheet = _body(Sheet(path, cells.set_axis(names, axis=1), separator=separator, unit="line"))
+    return sheet if has_header else _without_a_header(sheet, query)

@@ -1,6 +1,7 @@
 """Records small runs of a user's code, and repeats them. Whatever changes their numbers is seen."""
 
 import io
+import logging
 import math
 import os
 import signal
@@ -8,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import cache
 from multiprocessing import get_context
 from typing import Any
 
@@ -16,6 +18,7 @@ from numba.core import event
 
 from rl_sweeps.agents.oracle.interface import BudgetTooSmall
 from rl_sweeps.core.cell import Probe
+from rl_sweeps.core.compiling import telling_of_compiling
 from rl_sweeps.core.jit import processor
 from rl_sweeps.planning.components import Builder
 from rl_sweeps.planning.identity.opened import WouldWrite
@@ -25,6 +28,9 @@ from rl_sweeps.trials.base import BaseTrial
 
 _FIRST_BUDGET, _FIRST_NETWORK_BUDGET, _GROWTH, _MOST_RUNS, _FEWEST_RUNS = 32, 6, 8, 7, 3
 _ENOUGH_SECONDS, _MOST_SECONDS, _SECONDS_PER_IMPORT = 0.04, 1.5, 0.02
+log = logging.getLogger(__name__)
+
+_COMPILING = "Compiling kernels for a first small run."
 _START_METHOD = "fork" if sys.platform == "linux" else "loky"
 _TOLERANCE, _ACROSS_PROCESSORS, _FLOOR = 1e-5, 1e-3, 1e-12
 
@@ -75,7 +81,8 @@ class _Alarm(event.Listener):  # type: ignore[misc]
 def _record(import_paths: Sequence[str], spec: dict[str, Any], most: int, pipe: Any) -> None:
     """It sends each run, made twice, with the files that have been read."""
     code = UserCode(import_paths)
-    with suppress(BaseException), code.installed(), unasked(code):
+    tell = telling_of_compiling(cache(lambda starts: log.warning(_COMPILING) if starts else None))
+    with suppress(BaseException), tell, code.installed(), unasked(code):
         whole, identifier, made = Builder(code).trial(spec), Identifier(code), 0
         whole.device("cpu")
         if torch := sys.modules.get("torch"):  # A forked process has lost its threads.

@@ -42,6 +42,8 @@ def _plot(axes: Axes, trace: Trace) -> Any:
     style: dict[str, Any] = (
         {"marker": _MARKERS[trace.marker % len(_MARKERS)]} if trace.style == "points" else {}
     )
+    if trace.is_doubtful:
+        style |= {"markerfacecolor": "white"} if style else {"alpha": 0.35}
     if segments := trace.segments():
         gap = float("nan")
         x = [value for x0, _, x1, _ in segments for value in (x0, x1, gap)]
@@ -75,7 +77,9 @@ def draw(chart: Chart) -> Figure:
     title = textwrap.wrap(chart.title, 50, max_lines=5)
     labelled = [trace for trace in chart.traces if trace.label]
     plot = _ROW_INCHES * (len(chart.rows) + 0.2) if chart.rows else _PLOT_INCHES
-    below, above = 0.48 + _LINE_INCHES * len(labelled), 0.1 + _LINE_INCHES * len(title)
+    names = {trace.label: textwrap.wrap(trace.label, 54, max_lines=4) for trace in labelled}
+    legend_lines = sum(len(names[trace.label]) for trace in labelled)
+    below, above = 0.48 + _LINE_INCHES * legend_lines, 0.1 + _LINE_INCHES * len(title)
     height, left = below + plot + above, 0.12 if chart.rows else 0.6
     with matplotlib.rc_context(_SETTINGS):
         figure = Figure((COLUMN_INCHES, height))
@@ -87,7 +91,7 @@ def draw(chart: Chart) -> Figure:
         handles, labels = zip(*(line for line in lines if line[1]), strict=True)
         figure.legend(
             handles,
-            labels,
+            ["\n".join(names[label]) for label in labels],
             loc="lower center",
             frameon=False,
             fontsize=7,

@@ -19,12 +19,13 @@ from matplotlib.transforms import ScaledTranslation
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.records import OVER, describe
 from rl_sweeps.core.scales import scale
-from rl_sweeps.report.figures.traces import fit_label, fitted_line, theory_traces
-from rl_sweeps.report.wording import amount
+from rl_sweeps.report.figures.chart import tick_labels
+from rl_sweeps.report.figures.traces import fit_label, fit_traces, means_of_finding, theory_traces
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.trials.values import Values
 
 _MARKERS = "os^Dv<"
+_LINES = {"line": "-", "dashed": "--", "dotted": ":"}
 _MOST_ACTIONS = 8
 
 
@@ -59,12 +60,16 @@ def add_legend(axes: Axes, columns: int = 1) -> Legend:
     return axes.legend(loc="upper center", ncols=columns, frameon=False, **anchor)
 
 
+def _tick_label(largest: float, value: float, _: object) -> str:
+    return tick_labels([value, largest])[0]
+
+
 def plain_ticks(axes: Axes) -> None:
     """On a short log axis, Matplotlib's own labels run into each other."""
     for axis, (low, high) in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
         if axis.get_scale() == "log" and 2 < high / low < 100:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axis.set_major_formatter(lambda value, _: amount(value))
+            axis.set_major_formatter(partial(_tick_label, high))
             axis.set_minor_formatter(NullFormatter())
 
 
@@ -87,21 +92,17 @@ def _names(findings: Sequence[Finding]) -> list[str]:
 
 
 def _series(axes: Axes, finding: Finding, index: int, name: str) -> None:
-    points, marker = finding.points, _MARKERS[index % len(_MARKERS)]
-    has_slope = not math.isnan(finding.slope.value)
-    label = ": ".join(
-        filter(None, [name, fit_label(finding) if has_slope or finding.stale else ""])
-    )
-    if finding.verdict == "inconclusive":
-        label += " (inconclusive)"
-    (means,) = axes.plot(points.x, points.y, linestyle="", marker=marker, label=label)
-    colour, estimates = means.get_color(), points.estimates()
-    axes.vlines(points.x, [e.low for e in estimates], [e.high for e in estimates], colors=colour)
-    if has_slope:
-        axes.plot(*fitted_line(finding, finding.slope.value), "-", marker="", color=colour)
-    for trace in theory_traces(finding):
-        style = "--" if trace.style == "dashed" else ":"
-        axes.plot(trace.x, trace.y, style, marker="", color=colour, label=trace.label)
+    means = means_of_finding(finding, index, ": ".join(filter(None, [name, fit_label(finding)])))
+    hollow: Any = {"markerfacecolor": "none"} if means.is_doubtful else {}
+    marker = _MARKERS[index % len(_MARKERS)]
+    (drawn,) = axes.plot(means.x, means.y, linestyle="", marker=marker, label=means.label, **hollow)
+    lows, highs = np.reshape(means.intervals, (-1, 2)).T
+    axes.vlines(means.x, lows, highs, colors=drawn.get_color())
+    for line in (*fit_traces(finding, 0, ""), *theory_traces(finding)):
+        style, alpha = _LINES[line.style], 0.35 if line.is_doubtful else None
+        axes.plot(
+            line.x, line.y, style, marker="", color=drawn.get_color(), label=line.label, alpha=alpha
+        )
 
 
 def draw_findings(

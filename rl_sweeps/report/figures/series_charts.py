@@ -17,9 +17,9 @@ from rl_sweeps.report.figures.traces import (
     estimates_trace,
     fit_label,
     fit_traces,
-    fitted_line,
     has_data,
-    means_trace,
+    marks,
+    means_of_finding,
     spread,
     theory_traces,
 )
@@ -122,14 +122,14 @@ def slope_chart(finding: Finding) -> Chart:
     label = f"{points.seeds} seeds, with 95% interval" if points.seeds > 1 else one_run
     what = "quantile" if finding.quantile else "mean"
     what = f"envelope: {what}" if is_envelope else what
+    what = f"geometric mean over the grid, of the {what}" if finding.is_joint else what
     if zeros := int((points.y == 0).sum()):
         label += f" ({zeros} at zero not shown)"
     chosen = [describe(one.position.member_labels()) for one in finding.readings if is_envelope]
-    traces.append(replace(means_trace(points, 0, f"{what} of {label}"), point_names=chosen))
-    if not math.isnan(finding.slope.value):
-        label = f"fit: {fit_label(finding)}"
-        traces.append(Trace("line", *fitted_line(finding, finding.slope.value), label=label))
-    axes, key = (scale(finding.x).words, finding.title), file_part(finding.y)
+    traces.append(replace(means_of_finding(finding, 0, f"{what} of {label}"), point_names=chosen))
+    fits = fit_traces(finding, 0, "")
+    traces += (replace(fit, label=f"fit: {fit_label(finding)}", name="") for fit in fits)
+    axes, key = (scale(finding.x).words, finding.value_title), file_part(finding.y)
     key = f"{key}-slope" if key in _OTHER_KEYS else key
     return Chart(key, describe(finding.labels), *axes, [*traces, *theory_traces(finding)])
 
@@ -137,7 +137,7 @@ def slope_chart(finding: Finding) -> Chart:
 def _parts_chart(series: Series, parts: Sequence[Finding]) -> Chart:
     traces = []
     for index, part in enumerate(parts):
-        traces.append(means_trace(part.points, index, f"{part.title}: {fit_label(part)}"))
+        traces.append(means_of_finding(part, index, f"{part.title}: {fit_label(part)}"))
         traces += fit_traces(part, index, part.title)
     return Chart(
         "parts", series.name, scale(series.x).words, "regret", [*traces, *theory_traces(parts[0])]
@@ -156,7 +156,7 @@ def _local_slopes_chart(series: Series, finding: Finding) -> Chart:
     traces = []
     for index, one in enumerate(shown):
         at = (middles * nudge**index).tolist()
-        trace = estimates_trace(at, one.points.local_slopes(), index, one.title)
+        trace = estimates_trace(at, one.points.local_slopes(), index, one.title + marks(one))
         traces.append(replace(trace, point_names=spans, true_x=middles.tolist()))
     if bound := finding.bound:
         label = f"{short_source(finding) or 'theory'}: {exponent(bound.exponent)}"

@@ -8,20 +8,23 @@ import numpy as np
 
 from rl_sweeps.core.records import describe, grouped
 from rl_sweeps.core.scales import scale
+from rl_sweeps.report.answers import lead, outcome_of
 from rl_sweeps.report.citations import short_source
 from rl_sweeps.report.figures.chart import INK, PALETTE, Chart, Trace
 from rl_sweeps.report.figures.traces import (
-    estimates_trace,
     fit_label,
     fit_traces,
     has_data,
+    marks,
+    means_of_finding,
     means_trace,
     spread,
 )
-from rl_sweeps.report.wording import amount, file_part
+from rl_sweeps.report.wording import amount, file_part, plural
 from rl_sweeps.stats.comparisons import Contest, contender
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.optimum import Profile
+from rl_sweeps.stats.series import Series
 
 MAX_ROWS = 30
 
@@ -50,55 +53,65 @@ def _caption(finding: Finding) -> str:
     """Keys lose their group's name, unless that alone tells two of them apart."""
     short = {key.split(".", 1)[-1]: value for key, value in finding.labels.items()}
     labels = short if len(short) == len(finding.labels) else finding.labels
-    mark = " (stale)" if finding.stale else ""
-    return f"{finding.title} in {finding.x}: {describe(labels)}{mark}"
+    return f"{finding.title} in {finding.x}: {describe(labels)}{marks(finding)}"
 
 
-def exponents_chart(findings: Sequence[Finding]) -> Chart | None:
-    """A row a finding; or, if they are too many, measured against theory."""
-    shown = [f for f in findings if f.measure.judged and not math.isnan(f.slope.value)]
-    shown = [f for group in grouped(shown, lambda f: (f.x, f.y)) for f in group]
-    covered = [(index, f.bound.exponent) for index, f in enumerate(shown) if f.bound]
-    measured = "measured, with 95% interval"
+def exponents_chart(series: Sequence[Series]) -> Chart | None:
+    """A row a finding. If they are too many, a row a series, those that need a look first."""
     title = "Measured exponents against theory"
-    if len(shown) > MAX_ROWS and covered:
-        theory = [value for _, value in covered]
-        points = estimates_trace(theory, [shown[index].slope for index, _ in covered], 0, measured)
-        points = replace(points, point_names=[_caption(shown[index]) for index, _ in covered])
-        ends = [min(*theory, *points.y), max(*theory, *points.y)]
-        diagonal = Trace("dashed", ends, ends, INK, "equal to the theory")
-        title += ", some of them stale" if any(finding.stale for finding in shown) else ""
-        axes = "theory's exponent", "measured exponent"
-        return Chart("exponents", title, *axes, [diagonal, points], log_x=False, log_y=False)
-    if not shown:
-        return None
+    every = [f for one in series for f in one.findings if f.measure.judged]
+    shown = [f for f in every if not math.isnan(f.slope.value)]
     if len(shown) > MAX_ROWS:
-        title, shown = f"Measured exponents: the first {MAX_ROWS} of {len(shown)}", shown[:MAX_ROWS]
-    slopes = [f.slope for f in shown]
-    x, y = [s.value for s in slopes], [-row for row in range(len(shown))]
-    traces = [Trace("points", x, y, PALETTE[0], measured, [(s.low, s.high) for s in slopes], True)]
-    if covered:
-        at = [value for _, value in covered], [-row for row, _ in covered]
-        sources = [short_source(shown[row]) for row, _ in covered]
-        label = "theory (an upper bound)"
-        traces.append(Trace("ticks", *at, PALETTE[1], label, point_names=sources))
+        shown = [f for f in map(lead, series) if not math.isnan(f.slope.value)]
+        title += ": one measure of each series"
+    shown.sort(key=lambda finding: outcome_of(finding).rank)
+    if len(shown) > MAX_ROWS:
+        title += f", for {MAX_ROWS} of {len(shown)}. Broken and undecided claims come first"
+    if not (shown := shown[:MAX_ROWS]):
+        return None
+    traces = []
+    for is_doubtful, label in enumerate(("measured, with 95% interval", "inconclusive: no result")):
+        own = {
+            -r: f.slope for r, f in enumerate(shown) if (f.verdict == "inconclusive") == is_doubtful
+        }
+        if own:
+            x, ends = [s.value for s in own.values()], [(s.low, s.high) for s in own.values()]
+            trace = Trace("points", x, list(own), PALETTE[0], label, ends, sideways=True)
+            traces.append(replace(trace, is_doubtful=bool(is_doubtful)))
+    if covered := {-row: f for row, f in enumerate(shown) if f.bound}:
+        at = [f.bound.exponent for f in covered.values() if f.bound], list(covered)
+        sources = list(map(short_source, covered.values()))
+        traces.append(
+            Trace("ticks", *at, PALETTE[1], "theory (an upper bound)", point_names=sources)
+        )
     rows = list(map(_caption, shown))
     return Chart("exponents", title, "exponent", "", traces, log_x=False, log_y=False, rows=rows)
 
 
+def _overlaid(key: str, title: str, named: Sequence[tuple[str, Finding]]) -> Chart:
+    traces, first = list[Trace](), named[0][1]
+    for index, (name, finding) in enumerate(named):
+        label = f"{name}: {fit_label(finding)}, {plural(finding.points.seeds, 'seed')}"
+        traces += means_of_finding(finding, index, label), *fit_traces(finding, index, name)
+    return Chart(key, title, scale(first.x).words, first.value_title, traces)
+
+
 def contest_charts(contest: Contest) -> list[Chart]:
-    """The agents overlaid, on the first's main measure if all have it, or else on one compared."""
-    shown, main = contest.series[: len(PALETTE)], contest.series[0].main
-    if not all(any(finding.y == main.y for finding in one.findings) for one in shown):
-        main = contest.comparisons[0].finding
-    traces = []
-    for index, series in enumerate(shown):
-        for finding in (finding for finding in series.findings if finding.y == main.y):
-            label = f"{contender(series)}: {fit_label(finding)}"
-            traces.append(means_trace(finding.points, index, label))
-            traces += fit_traces(finding, index, contender(series))
-    title = contest.name
-    if len(shown) < len(contest.series):
-        title += f": the first {len(shown)} of {len(contest.series)}"
-    chart = Chart(file_part(main.y), title, scale(main.x).words, main.title, traces)
-    return [chart] if has_data(chart) else []
+    """On the seeds and points that were compared. If those differ, each pair has a chart."""
+    main = contest.series[0].main.y
+    y = main if any(pair.y == main for pair in contest.comparisons) else contest.comparisons[0].y
+    pairs = [
+        [(contender(pair.first), pair.finding), (contender(pair.second), pair.others)]
+        for pair in contest.comparisons
+        if pair.y == y
+    ]
+    named = [one for pair in pairs for one in pair]
+    grounds = grouped(named, lambda one: (one[1].seeds.tolist(), one[1].points.fitted_x.tolist()))
+    if len(grounds) > 1 and len(pairs) > 1:
+        shown = enumerate(pairs[: len(PALETTE)], 1)
+        charts = [_overlaid(f"{file_part(y)}-{n}", contest.name, pair) for n, pair in shown]
+    else:
+        each, title = list(dict(named).items()), contest.name
+        title += f": the first {len(PALETTE)} of {len(each)}" if len(each) > len(PALETTE) else ""
+        charts = [_overlaid(file_part(y), title, each[: len(PALETTE)])]
+    return list(filter(has_data, charts))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +23,18 @@ def means_trace(points: Points, index: int, label: str) -> Trace:
     return estimates_trace(points.x.tolist(), points.estimates(), index, label)
 
 
+def means_of_finding(finding: Finding, index: int, label: str) -> Trace:
+    trace = means_trace(finding.points, index, label)
+    return replace(trace, is_doubtful=finding.verdict == "inconclusive")
+
+
+def marks(finding: Finding) -> str:
+    """What must stand wherever its slope does."""
+    words = {"inconclusive": finding.verdict == "inconclusive", "stale": bool(finding.stale)}
+    said = ", ".join(word for word, holds in words.items() if holds)
+    return f" ({said})" if said else ""
+
+
 def fitted_line(finding: Finding, slope: float) -> tuple[list[float], list[float]]:
     """From the left end of the fitted line. A bound hides its constant, so only its slope shows."""
     x, y = np.log(finding.points.fitted_x), np.log(finding.points.y[finding.points.first :])
@@ -34,11 +47,14 @@ def fit_traces(finding: Finding, index: int, of: str) -> Iterator[Trace]:
     """The fitted line, if there is one, to go with a `means_trace` that has the label."""
     if not math.isnan(finding.slope.value):
         line = fitted_line(finding, finding.slope.value)
-        yield Trace("line", *line, PALETTE[index], name=f"fit of {of}" if of else "fit")
+        name, is_doubtful = f"fit of {of}" if of else "fit", finding.verdict == "inconclusive"
+        yield Trace(
+            "line", *line, PALETTE[index], name=name + marks(finding), is_doubtful=is_doubtful
+        )
 
 
 def fit_label(finding: Finding) -> str:
-    mark = " (stale)" if finding.stale else ""
+    mark = marks(finding)
     if math.isnan(finding.slope.value):
         return f"no slope{mark}"
     bracket = "" if math.isnan(finding.slope.low) else f" {interval(finding.slope)}"

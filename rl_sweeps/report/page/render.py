@@ -9,11 +9,12 @@ from typing import Any
 import jinja2
 
 from rl_sweeps.core.records import grouped
-from rl_sweeps.report import citations, sentences, wording
+from rl_sweeps.report import answers, citations, glossary, sentences, wording
+from rl_sweeps.report.answers import lead, outcome_of
 from rl_sweeps.report.figures.chart import INK, PALETTE, Chart
-from rl_sweeps.report.page import glossary, plots, tables
+from rl_sweeps.report.page import plots, tables
 from rl_sweeps.report.page.assets import assets
-from rl_sweeps.report.paper_tables import LATEX_ESCAPES
+from rl_sweeps.report.paper_tables import LINES_A_PAGE
 from rl_sweeps.report.results import Results
 from rl_sweeps.report.tables import FORMULA_STARTS
 from rl_sweeps.stats.series import Series
@@ -41,20 +42,29 @@ def _failures(results: Results) -> list[dict[str, Any]]:
 
 
 def _filter_words(series: Series) -> str:
-    main = series.main
-    source = citations.short_source(main)
-    verdict = f"{main.verdict} {main.verdict.replace('_', ' ')}"
-    return " ".join([series.name, series.x, verdict, source, "stale" if series.stale else ""])
+    """All that the page says of whose claim it is."""
+    verdict, papers = lead(series).verdict, filter(None, map(citations.citation, series.findings))
+    words = [
+        series.name,
+        series.x,
+        verdict,
+        verdict.replace("_", " "),
+        "stale" * bool(series.stale),
+    ]
+    words += map(citations.short_source, series.findings)
+    words += (f"{paper.in_a_sentence} {paper.title}" for paper in papers)
+    return " ".join(dict.fromkeys(words))
 
 
 def _listing(series: Series) -> plots.Json:
     """What the page filters, sorts and overlays it by."""
-    slope, bound = series.main.slope, series.main.bound
+    slope, bound = (finding := lead(series)).slope, finding.bound
     excess = bound.direction * (slope.value - bound.exponent) if bound else math.nan
     numbers = {"slope": slope.value, "excess": excess, "width": slope.half_width}
     return {
         "name": series.name,
-        "verdict": series.main.verdict,
+        "verdict": finding.verdict,
+        "rank": outcome_of(finding).rank,
         "words": _filter_words(series),
         "measures": plots.overlay_json(series),
         **{name: value if math.isfinite(value) else None for name, value in numbers.items()},
@@ -72,6 +82,7 @@ def template(name: str) -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.globals |= {
+        "answers": answers,
         "citations": citations,
         "glossary": glossary,
         "plots": plots,
@@ -84,7 +95,7 @@ def template(name: str) -> jinja2.Template:
 
 def render(results: Results, charts: Mapping[str, Sequence[Chart]]) -> str:
     """`charts` is keyed as `outputs.all_charts` gives them."""
-    terms = glossary.terms(results.blocks)
+    terms = glossary.terms(results.blocks, results.cells)
     shared = {
         "series": list(map(_listing, results.series)),
         "meanings": glossary.VERDICTS | terms,
@@ -92,13 +103,15 @@ def render(results: Results, charts: Mapping[str, Sequence[Chart]]) -> str:
         "palette": PALETTE,
         "ink": INK,
         "formulaStarts": FORMULA_STARTS,
-        "latexEscapes": LATEX_ESCAPES,
+        "linesAPage": LINES_A_PAGE,
+        "logTicks": plots.log_ticks(results.series),
     }
     return template("report.html").render(
         results=results,
         title=results.folder.resolve().name,
         counts=results.counts(results.blocks),
-        plans=list(results.project.plans.values()),
+        plans=results.project.plans,
+        found=answers.answers_of(results),
         charts=charts,
         open_sections=_OPEN_SECTIONS,
         failures=_failures(results),

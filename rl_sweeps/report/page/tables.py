@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from rl_sweeps.core.records import describe
-from rl_sweeps.report.citations import short_source
 from rl_sweeps.report.page.plots import Json
+from rl_sweeps.report.paper_tables import latex_parts
 from rl_sweeps.report.results import Results
-from rl_sweeps.report.tables import Row, as_table, means_of, needed_rows, optimum_rows
+from rl_sweeps.report.table import Table, TableRow, judged_cells, slope_row
+from rl_sweeps.report.tables import as_table, means_of, needed_rows, optimum_rows
 from rl_sweeps.report.wording import MISSING, amount, amounts, exponent, interval
 from rl_sweeps.stats.comparisons import contender
 from rl_sweeps.stats.finding import Finding
@@ -18,16 +18,6 @@ from rl_sweeps.stats.table import Block
 
 # JavaScript would round a larger whole number.
 _EXACT_IN_JAVASCRIPT = 2**53
-
-
-@dataclass(frozen=True)
-class TableRow:
-    cells: dict[str, str]
-    """By heading."""
-    record: Row
-    notes: Sequence[str] = ()
-    links: dict[str, Any] = field(default_factory=dict)
-    """The number of its `series`, and the `verdict` that the filter goes by."""
 
 
 def _as_json(value: Any) -> Any:
@@ -41,44 +31,32 @@ def _as_json(value: Any) -> Any:
 
 
 def _table(file: str, entries: Iterable[TableRow]) -> Json:
-    """Columns with nothing to read are left out."""
-    entries = list(entries)
-    header, *records = as_table([entry.record for entry in entries])
-    said = {name for entry in entries for name, text in entry.cells.items() if text}
-    names = dict.fromkeys(name for entry in entries for name in entry.cells)
-    headings = [name for name in names if name in said]
+    table = Table(entries)
+    header, *records = as_table([row.record for row in table.rows])
+    latex = latex_parts(table)
+    titles = {title: index for index, title in enumerate(dict.fromkeys(r[0] for r in latex.rows))}
     rows = [
-        {
-            "cells": [entry.cells.get(name, "") for name in headings],
-            "record": list(map(_as_json, record)),
-            **({"notes": entry.notes} if entry.notes else {}),
-            **entry.links,
-        }
-        for entry, record in zip(entries, records, strict=True)
+        {"cells": cells, "record": list(map(_as_json, record)), "notes": marks, **row.links}
+        | {"latex": [titles[title], *own]}
+        for row, cells, record, marks, (title, *own) in zip(
+            table.rows, table.lines, records, table.marks, latex.rows, strict=True
+        )
     ]
-    return {"file": file, "headings": headings, "header": header, "rows": rows}
+    shown = {"headings": table.headings, "numeric": table.numeric, "notes": table.notes}
+    for_paper = {"frames": latex.frames, "titles": list(titles), "notes": latex.notes}
+    return {"file": file, "header": header, "rows": rows, "latex": for_paper} | shown
 
 
 def _amount(value: float | None) -> str:
     return MISSING if value is None else amount(value)
 
 
-def _judged(finding: Finding) -> dict[str, str]:
-    return {
-        "Slope": exponent(finding.slope.value),
-        "95% interval": interval(finding.slope),
-        "Theory": exponent(finding.bound.exponent if finding.bound else None),
-        "Verdict": finding.verdict_in_words.replace("_", " "),
-    }
-
-
 def findings_table(stem: str, series: Series) -> Json:
     def entry(finding: Finding) -> TableRow:
         first, second = (exponent(half.value) for half in finding.halves)
-        cells = {"Measure": finding.title, **_judged(finding), "First half": first}
+        cells = {"Measure": finding.title, **judged_cells(finding), "First half": first}
         cells |= {"Second half": second, "Log allowance": exponent(finding.allowance)}
-        if any(one.next for one in series.findings):
-            cells["To decide it"] = finding.next
+        cells["To decide it"] = finding.next
         return TableRow(cells, finding.record(), finding.notes)
 
     return _table(f"{stem}-slopes", map(entry, series.findings))
@@ -128,11 +106,7 @@ def schedule_table(stem: str, series: Series, results: Results) -> Json:
 def _slopes(results: Results, joint: bool) -> Iterator[TableRow]:
     for number, series in enumerate(results.series, 1):
         for finding in series.findings if bool(series.line.across) == joint else ():
-            cells = {"Series": series.name, "Measure": finding.title, "In": finding.x}
-            cells |= _judged(finding) | {"Claimed by": short_source(finding)}
-            cells |= {"Seeds": str(finding.points.seeds)}
-            links = {"series": number, "verdict": finding.verdict}
-            yield TableRow(cells, finding.record(), finding.notes, links)
+            yield slope_row(finding, series=number, verdict=finding.verdict)
 
 
 def _means_of(series: Series, name: str, links: dict[str, Any]) -> Iterator[TableRow]:
@@ -147,6 +121,7 @@ def _means_of(series: Series, name: str, links: dict[str, Any]) -> Iterator[Tabl
                 "95% interval": amounts(row["low"], row["high"]),
             }
             cells |= {"Chosen": describe(reading.position.member_labels())}
+            cells |= {"Stale": "stale" if row.get("stale") else ""}
             yield TableRow(cells | {"Seeds": str(row["seeds"])}, row, notes, links | verdict)
 
 
@@ -182,12 +157,16 @@ def _comparisons(results: Results) -> Iterator[TableRow]:
             yield TableRow(cells, pair.record(), pair.flaws)
 
 
+def _if_stale(row: dict[str, Any]) -> list[str]:
+    return [f"stale: {row['stale']}"] if "stale" in row else []
+
+
 def _needed(results: Results) -> Iterator[TableRow]:
     for ladder, row in zip(results.ladders, needed_rows(results), strict=True):
         cells = {"Ladder": describe(ladder.position.labels), "Horizon": amount(row["horizon"])}
         cells |= {"Size": amount(row["size"]), "Samples needed": _amount(row["samples_needed"])}
         cells |= {"95% interval": amounts(row["low"], row["high"]), "Seeds": str(row["seeds"])}
-        yield TableRow(cells, row, [row["note"]] if row["note"] else [])
+        yield TableRow(cells, row, [*filter(None, [row["note"]]), *_if_stale(row)])
 
 
 def _optima(results: Results) -> Iterator[TableRow]:
@@ -197,7 +176,7 @@ def _optima(results: Results) -> Iterator[TableRow]:
         cells = {"On": profile.name, "Setting": profile.key, "Measure": profile.measure.title}
         cells |= {"At": f"{profile.axis}={amount(cut.budget)}", "Best": amount(cut.best)}
         cells |= {"As good": ", ".join(map(amount, cut.as_good))}
-        yield TableRow(cells | {"Theory's choice": _amount(cut.theory_choice)}, row)
+        yield TableRow(cells | {"Theory's choice": _amount(cut.theory_choice)}, row, _if_stale(row))
 
 
 def sweep_tables(results: Results) -> dict[str, Json]:

@@ -20,12 +20,12 @@ function element(tag, properties = {}, ...children) {
 
 const button = (text, onclick, title = "") => element("button", { onclick, title }, text);
 
-/** Such as 0.05123, 16000 or 2.5e7. */
+/** As `wording.amount`, for the values that the page itself puts into words. */
 function amount(value) {
   if (value == null) return MISSING;
   const size = Math.abs(value);
-  if (size && (size < 1e-3 || size >= 1e5)) return value.toExponential(3).replace(/\.?0*e\+?/, "e");
-  return String(size >= 1e3 ? Math.round(value) : Number(value.toPrecision(4)));
+  if (size && (size < 1e-3 || size >= 1e5)) return value.toExponential(2).replace(/\.?0*e\+?/, "e");
+  return String(size >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
 }
 
 const bracket = ({ low, high }) => (low == null ? MISSING : `[${amount(low)}, ${amount(high)}]`);
@@ -55,14 +55,17 @@ function currentFilter() {
   const tokens = (text) =>
     text
       .toLowerCase()
-      .split(/[\s,]+/)
+      .replace(/(theorem|remark)\s+(?=\d)/g, "$1#")
+      .split(/[\s,()]+/)
       .filter(Boolean);
   const [words, wanted] = [tokens(byId("search").value), byId("verdict").value];
   const tests = words.map((word) => {
-    // H=1 finds env.H=16 only if no series has H=1.
-    const hasSetting = (text) => tokens(text).some((token) => `.${token}`.endsWith(`.${word}`));
-    const isWhole = word.includes("=") && shared.series.some(({ name }) => hasSetting(name));
-    return isWhole ? hasSetting : (text) => text.toLowerCase().includes(word);
+    const hasWhole = (text) => tokens(text).some((token) => `.${token}`.endsWith(`.${word}`));
+    // A number is never a part of another. H=1 finds env.H=16 only if no series has H=1.
+    if (/^[\d.]+$|#/.test(word))
+      return (text) => tokens(text).some((token) => token === word || token.endsWith(`=${word}`));
+    const isWhole = word.includes("=") && shared.series.some(({ name }) => hasWhole(name));
+    return isWhole ? hasWhole : (text) => text.toLowerCase().includes(word);
   });
   return (text, verdict) =>
     (!wanted || verdict === undefined || verdict === wanted) && tests.every((test) => test(text));

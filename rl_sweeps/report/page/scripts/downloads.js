@@ -5,8 +5,6 @@ const PAPER_FONTS = `${PAPER_FONT}, "DejaVu Sans", Verdana, sans-serif`;
 // A journal's column of 3.25 inches, or two columns. Either way the text is 7.5 points high.
 const POINTS_PER_PIXEL = 7.5 / FONT_SIZE;
 const paperPoints = (chart) => 72 * (chart.rows.length ? 6.75 : 3.25);
-// A longer table does not fit on one page.
-const TABULAR_ROWS = 50;
 
 function save(name, type, content) {
   const href = URL.createObjectURL(new Blob([content], { type }));
@@ -84,42 +82,15 @@ function saveCsv(table, rows) {
   save(`${table.file}.csv`, "text/csv", `${d3.csvFormatRows(inert)}\n`);
 }
 
-const latexText = (text) =>
-  Array.from(text.replace(/[\s\p{Cc}]+/gu, " "), (sign) => shared.latexEscapes[sign] ?? sign).join(
-    "",
-  );
-
-function latexNumber(text) {
-  if (!text || text === MISSING) return "--";
-  return `$${text.replace(/e(-?\d+)/g, "\\times 10^{$1}")}$`;
-}
-
-/** Takes the table as the reader sees it. Long names head their rows, so that it fits a page. */
-function saveLatex(table, { headings, numeric, lines, notes }) {
-  const isGrouped = !numeric[0] && lines.some(([name]) => name.length > LONG_TEXT);
-  const kept = (cells) => cells.slice(isGrouped ? 1 : 0);
-  const row = (cells) => `${kept(cells).join(" & ")} \\\\`;
-  const across = (shape, text) => `\\multicolumn{${kept(headings).length}}{${shape}}{${text}} \\\\`;
-  const body = lines.flatMap((cells, index) => {
-    const startsGroup = isGrouped && cells[0] !== lines[index - 1]?.[0];
-    const name = startsGroup ? [across("l", `\\emph{${latexText(cells[0])}}`)] : [];
-    const own = row(cells.map((text, column) => (numeric[column] ? latexNumber : latexText)(text)));
-    return [...(startsGroup && index ? ["\\midrule"] : []), ...name, own];
+/** As `paper_tables.to_latex`, for some of the rows. */
+function saveLatex({ file, latex }, rows) {
+  let [last, height] = [null, 0];
+  const lines = rows.flatMap(({ latex: [title, own, titleLines] }) => {
+    const isNew = title !== last && latex.titles[title];
+    [last, height] = [title, height + 1 + (isNew ? titleLines : 0)];
+    return isNew ? [latex.titles[title], own] : [own];
   });
-  const isLong = body.length > TABULAR_ROWS;
-  const environment = isLong ? "longtable" : "tabular";
-  const text = [
-    `% Needs \\usepackage{booktabs${isLong ? ",longtable" : ""}}`,
-    `\\begin{${environment}}{${kept(numeric)
-      .map((is) => (is ? "r" : "l"))
-      .join("")}}`,
-    "\\toprule",
-    row(headings.map(latexText)),
-    isLong ? "\\midrule\\endhead" : "\\midrule",
-    ...body,
-    "\\bottomrule",
-    ...notes.map((note, i) => across("p{12cm}", `\\footnotesize ${i + 1}. ${latexText(note)}`)),
-    `\\end{${environment}}\n`,
-  ];
-  save(`${table.file}.tex`, "application/x-tex", text.join("\n"));
+  const [opening, closing] = latex.frames[Number(height > shared.linesAPage)];
+  const notes = notesOf(rows).map((number) => latex.notes[number - 1]);
+  save(`${file}.tex`, "application/x-tex", [opening, ...lines, closing, ...notes, ""].join("\n"));
 }

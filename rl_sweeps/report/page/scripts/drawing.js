@@ -2,7 +2,6 @@
 
 const FONT_SIZE = 12;
 const LINE_HEIGHT = 15;
-const MOST_TICKS = 7;
 const SCREEN_FONT = "system-ui, sans-serif";
 const SYMBOLS = ["circle", "square", "triangle", "diamond", "star", "cross"];
 const LINES = {
@@ -45,59 +44,25 @@ function pointsOf(trace) {
 
 const fitsOn = (axis, value) => value != null && (value > 0 || !axis.log);
 
-/** Plot would draw a line at every 1, 2, ... 9 of a log axis, and may label none of them. */
-function logTicks([low, high]) {
-  const powers = d3.range(Math.floor(Math.log10(low)), Math.log10(high));
-  for (const steps of [[1], [1, 3], [1, 2, 5], [1, 2, 3, 5, 7]]) {
-    const all = d3.cross(powers, steps, (power, step) => Number(`${step}e${power}`));
-    const ticks = all.filter((tick) => low <= tick && tick <= high);
-    if (ticks.length >= (steps.length < 3 ? 4 : 3)) {
-      return ticks.filter((_, index) => index % Math.ceil(ticks.length / MOST_TICKS) === 0);
-    }
-  }
-  return d3.ticks(low, high, 4);
-}
-
-/** All as powers of ten, if any of them is too large or too small to write out. */
-function tickFormat(ticks) {
-  if (!ticks.some((tick) => amount(tick).includes("e"))) return amount;
-  return (tick) => {
-    const [factor, power] = tick.toExponential().split(/e\+?/);
-    const raised = power.replace(/./g, (sign) => (sign === "-" ? "⁻" : "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign]));
-    return tick ? `${factor === "1" ? "" : `${factor}×`}10${raised}` : "0";
-  };
-}
-
-function scaleOf(axis, values) {
-  const [forth, back] = axis.log ? [Math.log, Math.exp] : [Number, Number];
-  const [low = 0, high = 0] = d3.extent(
-    values.filter((value) => fitsOn(axis, value)),
-    forth,
-  );
-  const margin = Math.max(0.06 * (high - low), 0.03);
-  const domain = [back(low - margin), back(high + margin)];
-  const ticks = axis.log ? logTicks(domain) : d3.ticks(...domain, 5);
-  return {
-    options: { type: axis.log ? "log" : "linear", domain },
-    ticks,
-    format: tickFormat(ticks),
-  };
-}
+const scaleOf = ({ log, domain }) => ({ type: log ? "log" : "linear", domain });
 
 /** Those of the x axis whose labels do not run into each other, or off the figure. */
-function legibleTicks({ ticks, format }, across, width, font) {
+function legibleTicks(ticks, across, width, font) {
   let free = 0;
-  return ticks.filter((tick) => {
-    const half = textWidth(format(tick), font) / 2;
+  return ticks.filter(([tick, label]) => {
+    const half = textWidth(label, font) / 2;
     const fits = across(tick) - half >= free && across(tick) + half <= width;
     if (fits) free = across(tick) + half + 6;
     return fits;
   });
 }
 
-function traceMarks({ style, colour, marker = 0 }, points, sideways) {
+function traceMarks({ style, colour, marker = 0, isDoubtful }, points, sideways) {
   const place = { x: "x", y: "y" };
-  if (style in LINES) return Plot.line(points, { ...place, stroke: colour, ...LINES[style] });
+  if (style in LINES) {
+    const faded = isDoubtful && { strokeOpacity: 0.35 };
+    return Plot.line(points, { ...place, stroke: colour, ...LINES[style], ...faded });
+  }
   if (style === "seeds")
     return Plot.dot(points, { ...place, fill: colour, r: 2, fillOpacity: 0.3 });
   if (style === "ticks") {
@@ -105,11 +70,12 @@ function traceMarks({ style, colour, marker = 0 }, points, sideways) {
   }
   const spans = points.filter((point) => point.low != null);
   const stroke = { stroke: colour, strokeWidth: 1.2 };
+  const paint = isDoubtful ? { fill: "#fff", ...stroke } : { fill: colour };
   return [
     sideways
       ? Plot.ruleY(spans, { y: "y", x1: "low", x2: "high", ...stroke })
       : Plot.ruleX(spans, { x: "x", y1: "low", y2: "high", ...stroke }),
-    Plot.dot(points, { ...place, fill: colour, r: 3.2, symbol: SYMBOLS[marker % SYMBOLS.length] }),
+    Plot.dot(points, { ...place, ...paint, r: 3.2, symbol: SYMBOLS[marker % SYMBOLS.length] }),
   ];
 }
 
@@ -172,17 +138,14 @@ function drawChart(chart, { width, font = SCREEN_FONT, hover = () => [] }) {
   const byTrace = chart.traces.map((trace) =>
     pointsOf(trace).filter(({ x, y }) => fitsOn(chart.x, x) && fitsOn(chart.y, y)),
   );
-  const points = byTrace.flat();
-  const ends = points.flatMap(({ low, high }) => [low, high]);
-  const x = scaleOf(chart.x, points.map((p) => p.x).concat(sideways ? ends : []));
-  const y = scaleOf(chart.y, points.map((p) => p.y).concat(ends));
-  const tickWidth = d3.max(y.ticks, (tick) => textWidth(y.format(tick), font)) ?? 0;
+  const { x, y } = chart;
+  const tickWidth = d3.max(y.ticks, ([, label]) => textWidth(label, font)) ?? 0;
   const frame = surroundings(chart, width, sideways ? 0 : tickWidth, font);
   const [across, down] = [
-    Plot.scale({ x: { ...x.options, range: frame.x } }).apply,
+    Plot.scale({ x: { ...scaleOf(x), range: frame.x } }).apply,
     sideways
       ? (row) => frame.rows[-row]
-      : Plot.scale({ y: { ...y.options, range: frame.y } }).apply,
+      : Plot.scale({ y: { ...scaleOf(y), range: frame.y } }).apply,
   ];
   // An interval that reaches zero runs to the edge of a log axis.
   const along = sideways ? across : (value) => (fitsOn(chart.y, value) ? down(value) : frame.y[0]);
@@ -195,7 +158,7 @@ function drawChart(chart, { width, font = SCREEN_FONT, hover = () => [] }) {
     })),
   );
   const [grid, axis] = [{ stroke: "#e4e4e4", strokeOpacity: 1 }, { stroke: "#555" }];
-  const ticks = { tickSize: 0, tickPadding: 6, label: null };
+  const ticks = { tickSize: 0, tickPadding: 6, label: null, text: ([, label]) => label };
   const traces = chart.traces.map((trace, index) => traceMarks(trace, placed[index], sideways));
   const onTop = (index) => ["points", "ticks"].includes(chart.traces[index].style);
   const svg = Plot.plot({
@@ -209,13 +172,13 @@ function drawChart(chart, { width, font = SCREEN_FONT, hover = () => [] }) {
     y: { type: "identity", axis: null },
     ariaLabel: `${chart.title}: ${[chart.y.label, chart.x.label].filter(Boolean).join(" against ")}`,
     marks: [
-      Plot.gridX(x.ticks, { x: across, ...grid }),
-      Plot.axisX(legibleTicks(x, across, width, font), { x: across, text: x.format, ...ticks }),
+      Plot.gridX(x.ticks, { x: ([at]) => across(at), ...grid }),
+      Plot.axisX(legibleTicks(x.ticks, across, width, font), { x: ([at]) => across(at), ...ticks }),
       sideways
         ? Plot.gridY(frame.rows, grid)
         : [
-            Plot.gridY(y.ticks, { y: down, ...grid }),
-            Plot.axisY(y.ticks, { y: down, text: y.format, ...ticks }),
+            Plot.gridY(y.ticks, { y: ([at]) => down(at), ...grid }),
+            Plot.axisY(y.ticks, { y: ([at]) => down(at), ...ticks }),
             Plot.frame({ anchor: "left", ...axis }),
           ],
       Plot.frame({ anchor: "bottom", ...axis }),

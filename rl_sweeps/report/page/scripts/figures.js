@@ -54,7 +54,7 @@ function hoverMark(chart, placed, width) {
 /** Every point that has a name, also one that a log axis cannot show. */
 function valuesTable(chart) {
   const points = d3.sort(chart.traces.filter(nameOf).flatMap(pointsOf), importance);
-  const text = (heading, of) => ({ heading, cell: of, values: (point) => [of(point)] });
+  const text = (heading, of) => ({ heading, cell: of, values: (p) => [of(p)], isText: true });
   const number = (heading, key) => ({
     heading,
     cell: (p) => amount(p[key]),
@@ -76,6 +76,7 @@ function valuesTable(chart) {
   return {
     file: chart.file,
     headings: columns.map((column) => column.heading),
+    numeric: columns.map((column) => !column.isText),
     header: columns.flatMap((column) => column.header ?? column.heading),
     rows: points.map((point) => ({
       cells: columns.map((column) => column.cell(point)),

@@ -26,6 +26,20 @@ function offerMeasures(chosen) {
   return menu.value;
 }
 
+/** Every other chart comes with its axes. */
+function logAxis(names, values) {
+  const { levels, fewest, most, margin } = shared.logTicks;
+  const [low, high] = d3.extent(values.filter((value) => value > 0));
+  const room = Math.max((high / low) ** margin, 1.03);
+  const domain = [low / room, high * room];
+  const inside = levels.map((all) => all.filter(([at]) => domain[0] <= at && at <= domain[1]));
+  const dense = inside.find((own) => own.length >= fewest) ?? inside.at(-1);
+  const kept = dense.filter((_, index) => index % Math.ceil(dense.length / most) === 0);
+  const asPowers = kept.some(([, plain, power]) => plain === power);
+  const ticks = kept.map(([at, plain, power]) => [at, asPowers ? power : plain]);
+  return { label: names.join(" or "), log: true, domain, ticks };
+}
+
 function overlayChart(parts) {
   const [xs, ys] = ["x", "y"].map((axis) => [...new Set(parts.map((part) => part[axis]))]);
   const hasLegend = parts.length <= DISTINCT;
@@ -40,7 +54,7 @@ function overlayChart(parts) {
     const theory = byId("with-theory").checked ? part.theory : [];
     return [
       { ...part.means, colour, marker, name, label: label(`${name}: ${part.slope}`) },
-      ...fit.map((line) => ({ ...line, colour, name: `fit of ${name}` })),
+      ...fit.map((line) => ({ ...line, colour, name: `${line.name} of ${name}` })),
       ...theory.map((line) => ({
         ...line,
         colour,
@@ -49,7 +63,9 @@ function overlayChart(parts) {
       })),
     ];
   });
-  const [x, y] = [xs, ys].map((names) => ({ label: names.join(" or "), log: true }));
+  const points = traces.flatMap(pointsOf);
+  const x = logAxis(xs, points.map((point) => point.x));
+  const y = logAxis(ys, points.flatMap((point) => [point.y, point.low, point.high]));
   return { file: "overlay", title: "", x, y, rows: [], traces };
 }
 

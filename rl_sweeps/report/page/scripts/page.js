@@ -3,7 +3,7 @@
 const views = new Map();
 // The hosts of those that fit the window and the filter as they are now.
 const current = new Set();
-const answers = [...byId("answers").children];
+const answers = d3.sort(byId("answers").children, (answer) => answer.value);
 const sections = [...byId("sections").children];
 const listed = shared.series.map((series, index) => ({
   ...series,

@@ -1,12 +1,11 @@
 // Shows a table that sorts by any column, and downloads as it is filtered and sorted.
 
-const NUMBER = String.raw`-?\d+(?:\.\d+)?(?:e-?\d+)?`;
-const NUMERIC = new RegExp(String.raw`^(?:${NUMBER}|\[${NUMBER}, ${NUMBER}\])$`);
 const LONG_WORD = /\S{14}/;
 // On a phone, a table with more shows each row as a block.
-const NARROW_COLUMNS = 5;
+const NARROW_COLUMNS = 2;
 
 const isBlank = (text) => !text || text === MISSING;
+const notesOf = (rows) => d3.sort(new Set(rows.flatMap((row) => row.notes ?? [])));
 
 function badge(text) {
   const verdict = text.split(" in ")[0].replace(" ", "_"); // As in "below in 91% of runs".
@@ -22,21 +21,19 @@ class Table {
   /** `table` is as page/tables.py makes it. */
   constructor(host, table, followsFilter = false) {
     Object.assign(this, { host, table, followsFilter, showsAll: false, order: null });
-    this.numeric = table.headings.map((_, column) =>
-      table.rows.every(({ cells }) => isBlank(cells[column]) || NUMERIC.test(cells[column])),
-    );
+    this.numeric = table.numeric;
   }
 
   rows() {
     const passes = this.followsFilter ? currentFilter() : () => true;
     const words = ({ cells, series }) =>
-      [shared.series[series - 1]?.name, ...cells.filter((_, i) => !this.numeric[i])].join(" ");
+      [shared.series[series - 1]?.words, ...cells.filter((_, i) => !this.numeric[i])].join(" ");
     const rows = this.table.rows.filter((row) =>
       passes(`${words(row)} ${row.verdict}`, row.verdict),
     );
     if (!this.order) return rows;
     const { column, descending } = this.order;
-    const value = (text) => (this.numeric[column] ? parseFloat(text.replace("[", "")) : text);
+    const value = (text) => (this.numeric[column] ? parseFloat(text.replace(/[[(]/, "")) : text);
     return sorted(
       rows,
       ({ cells }) => (isBlank(cells[column]) ? null : value(cells[column])),
@@ -44,24 +41,10 @@ class Table {
     );
   }
 
-  /** With each distinct note once, and a last column that points to them. */
-  view(rows) {
-    const notes = [...new Set(rows.flatMap((row) => row.notes ?? []))];
-    const numbers = new Map(notes.map((note, index) => [note, index + 1]));
-    const marks = (row) => d3.sort((row.notes ?? []).map((note) => numbers.get(note))).join(", ");
-    const extended = (cells, last) => (notes.length ? [...cells, last] : cells);
-    return {
-      headings: extended(this.table.headings, "Notes"),
-      numeric: extended(this.numeric, false),
-      lines: rows.map((row) => extended(row.cells, marks(row))),
-      notes,
-    };
-  }
-
   heading(text, column, forPrint) {
     const cell = element("th", { scope: "col", className: this.numeric[column] ? "number" : "" });
     // Chromium leaves buttons out of the headings that it repeats on each printed page.
-    if (forPrint || column >= this.table.headings.length) {
+    if (forPrint || text === "Notes") {
       cell.append(text);
       return cell;
     }
@@ -88,7 +71,7 @@ class Table {
       content = element("a", { href: `#s${row.series}` }, text);
     const title = (heading === "Measure" && meanings.get(text.toLowerCase())) || "";
     const cell = element("td", { className, title }, content);
-    cell.dataset.heading = heading ?? "Notes";
+    cell.dataset.heading = heading;
     return cell;
   }
 
@@ -102,7 +85,9 @@ class Table {
       "div",
       { className: "tools" },
       button("CSV", () => saveCsv(this.table, rows), "Download, with every digit"),
-      button("LaTeX", () => saveLatex(this.table, this.view(rows)), "Download, rounded as here"),
+      this.table.latex
+        ? button("LaTeX", () => saveLatex(this.table, rows), "Download, rounded as here")
+        : "",
       shown.length < rows.length ? button(`Show all ${rows.length} rows`, showAll) : "",
       left ? element("span", { className: "quiet" }, `The filter leaves out ${left} rows.`) : "",
     );
@@ -111,15 +96,15 @@ class Table {
   show(forPrint = false) {
     const rows = this.rows();
     const shown = forPrint || this.showsAll ? rows : rows.slice(0, shared.firstShown);
-    const { headings, lines, notes } = this.view(shown);
+    const [{ headings }, notes] = [this.table, notesOf(shown)];
     const head = element("tr", {}, ...headings.map((text, i) => this.heading(text, i, forPrint)));
     const body = element("tbody");
-    for (const [index, line] of lines.entries()) {
-      body.append(element("tr", {}, ...line.map((text, i) => this.cell(shown[index], text, i))));
+    for (const row of shown) {
+      body.append(element("tr", {}, ...row.cells.map((text, i) => this.cell(row, text, i))));
     }
     const className = headings.length > NARROW_COLUMNS ? "wide" : "";
     const table = element("table", { className }, element("thead", {}, head), body);
-    const items = notes.map((note) => element("li", {}, note));
+    const items = notes.map((value) => element("li", { value }, this.table.notes[value - 1]));
     this.host.replaceChildren(
       element("div", { className: "scroll" }, table),
       notes.length ? element("ol", { className: "notes quiet" }, ...items) : "",
