@@ -58,7 +58,7 @@ def spelt_out(given: Combination, trial: BaseTrial) -> dict[str, str]:
         value = given.ties[key].expression if key in given.ties else value
         if value != default or (key in given.overrides and len(given.overrides[key].values) > 1):
             found[key] = (
-                listed([value])
+                listed([float(value)])
                 if key in (EPISODES, SAMPLES) and key not in given.ties
                 else typed(value)
             )

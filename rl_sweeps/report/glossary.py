@@ -64,6 +64,7 @@ OPTIONS = {
         "deep_sea": "A grid in which only one sequence of moves finds the reward.",
         "garnet": "A finite problem drawn at random.",
         "leaky": "A small problem that is as hard as any for estimating values from samples.",
+        "sieve": "A small problem on which variance reduction fails if its inner loops are short.",
         "gymnasium": "A finite problem from the Gymnasium library.",
         "file": "A finite problem from a file of the user's.",
     },

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rl_sweeps.report.table import Table
 from rl_sweeps.report.wording import MISSING
 
 # In points. An article's text is 345 wide, and the table is set in \footnotesize.
-_ROOM, _GAP, _LETTER, _WIDE_LETTER, _TIMES_TEN = 340, 6, 4.4, 7.5, 26
+_ROOM, _GAP, _TIMES_TEN = 340, 6, 26
+_LETTERS = ((r"[ .,:\[\]()ilftrj]", 3.2), (r"[a-ln-vx-z0-9_]", 4.6), (".", 7.5))
 _CHARACTERS_A_LINE, LINES_A_PAGE = 70, 45
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
 _GREEK += " upsilon phi chi psi omega"
@@ -52,36 +53,42 @@ def _number(text: str) -> str:
 
 
 def _width(text: str, is_number: bool = False) -> float:
-    wide = len(re.findall(r"[^a-ln-vx-z0-9 .,()\[\]_]", text))
-    return (
-        _LETTER * (len(text) - wide)
-        + _WIDE_LETTER * wide
-        + _TIMES_TEN * is_number * text.count("e")
-    )
+    letters = (next(width for kind, width in _LETTERS if re.match(kind, one, re.S)) for one in text)
+    return sum(letters) + _TIMES_TEN * is_number * text.count("e")
 
 
 def _columns(table: Table) -> list[int]:
-    """Those that fit. The others go into a title above each row, names first and verdicts last."""
+    """Those that fit. The others go into a title above the rows, long names first."""
     widths = {
         index: _GAP + max(_width(name), *(_width(line[index], is_number) for line in table.lines))
         for index, (name, is_number) in enumerate(zip(table.headings, table.numeric, strict=True))
     }
 
     def readiness(index: int) -> tuple[bool, bool, float]:
-        is_kept = table.headings[index] in ("Verdict", "Notes")
-        return not is_kept, not table.numeric[index], widths[index]
+        name = table.headings[index]
+        is_about_series = not table.numeric[index] or name == "Seeds"
+        return name not in ("Measure", "Verdict", "Notes"), is_about_series, widths[index]
 
     while sum(widths.values()) > _ROOM:
         del widths[max(widths, key=readiness)]
     return list(widths)
 
 
+def _titles(table: Table, kept: list[int]) -> Iterator[str]:
+    last: list[str] = []
+    for line in table.lines:
+        moved = [(index, cell) for index, cell in enumerate(line) if index not in kept and cell]
+        parts = [f"{table.headings[i]}: {cell}" if i else cell for i, cell in moved]
+        # A measure with no claim stays under the title of its series.
+        if parts != [part for part in last if not part.startswith("Claimed by")]:
+            last = parts
+        yield "; ".join(last)
+
+
 def latex_parts(table: Table) -> Latex:
     kept = _columns(table)
     rows = []
-    for line in table.lines:
-        moved = [(index, cell) for index, cell in enumerate(line) if index not in kept and cell]
-        title = "; ".join(f"{table.headings[i]}: {cell}" if i else cell for i, cell in moved)
+    for line, title in zip(table.lines, _titles(table, kept), strict=True):
         own = " & ".join((_number if table.numeric[i] else _text)(line[i]) for i in kept)
         # A box of no width, or the last column would take all the room that a title has to spare.
         text = rf"\raggedright\itshape {_breakable(title)}\strut"
@@ -90,16 +97,22 @@ def latex_parts(table: Table) -> Latex:
         rows.append((above, rf"{own} \\", -(-len(title) // _CHARACTERS_A_LINE)))
     shape = "".join("r" if table.numeric[index] else "l" for index in kept)
     head = " & ".join(_text(table.headings[index]) for index in kept)
+    # The rules are as wide as the titles, if there are any.
+    is_titled = len(kept) < len(table.headings)
+    edge, star = (r"\extracolsep{\fill}", "*") if is_titled else ("", "")
+    margin = rf"\dimexpr\linewidth-{_ROOM}pt" if is_titled else r"\fill"
+    margins = rf"\setlength{{\LTleft}}{{0pt}}\setlength{{\LTright}}{{{margin}}}"
     frames = [
         (
             f"% Needs \\usepackage{{{packages}}}\n"
             rf"\begingroup\footnotesize\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}{before}"
-            f"\n\\begin{{{name}}}{{@{{}}{shape}@{{}}}}\n\\toprule\n{head} \\\\\n\\midrule{after}",
+            f"\n\\begin{{{name}}}{width}{{@{{{edge}}}{shape}@{{}}}}\n"
+            f"\\toprule\n{head} \\\\\n\\midrule{after}",
             f"\\bottomrule\n\\end{{{name}}}\\par\\endgroup",
         )
-        for name, packages, before, after in (
-            ("tabular", "booktabs", r"\noindent", ""),
-            ("longtable", "booktabs,longtable", r"\setlength{\LTleft}{0pt}", r"\endhead"),
+        for name, width, packages, before, after in (
+            (f"tabular{star}", f"{{{_ROOM}pt}}" * is_titled, "booktabs", r"\noindent", ""),
+            ("longtable", "", "booktabs,longtable", margins, r"\endhead"),
         )
     ]
     notes = enumerate(map(_breakable, table.notes), 1)

@@ -10,7 +10,7 @@ from rl_sweeps.core.errors import InputError
 from rl_sweeps.envs.finite.chain import Chain
 from rl_sweeps.envs.finite.garnet import Garnet
 from rl_sweeps.envs.finite.gymnasium_table import Gymnasium
-from rl_sweeps.envs.finite.leaky import Leaky
+from rl_sweeps.envs.finite.leaky import Leaky, Sieve
 from rl_sweeps.envs.finite.solvers import finite_horizon_values, optimal_q
 
 
@@ -92,3 +92,8 @@ def test_chain_pays_from_the_Kth_right_move(K):
 def test_tables_that_cannot_be_trusted_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         Gymnasium(**settings).mdp()
+
+
+def test_a_sieve_is_worth_the_horizon_over_one_plus_its_discounted_holes():
+    q = optimal_q(Sieve(gamma=0.99, holes=8).mdp(), 0.99)
+    assert q.ravel() == pytest.approx([100 / (1 + 0.99 * 8)] * 2 + [0, 0])

@@ -2,8 +2,6 @@
 
 import pytest
 
-from rl_sweeps.report.paper_tables import to_latex, to_markdown
-from rl_sweeps.report.results import Results
 from rl_sweeps.report.tables import to_csv
 
 
@@ -13,11 +11,14 @@ def test_users_text_stays_text_in_file_names_and_tables(failing):
     assert all(
         name.replace("=", "").replace(".", "").replace("-", "_").isidentifier() for name in figures
     )
-    findings = Results.load(failing.out).findings
-    assert r"\textbackslash{}input\{x\}\&\_\%\#\$" in to_latex(findings)
-    assert r"\textbar{}/../{[}x{]}" in to_latex(findings)
-    assert r"\</script\>\<!--\<script\> \\input{x}\&\_%#\$" in to_markdown(findings)
-    assert r"\|/../\[x\]" in to_markdown(findings)
+    latex, markdown = (
+        (failing.out / f"slopes.{kind}").read_text(encoding="utf-8") for kind in ("tex", "md")
+    )
+    latex = latex.replace(r"\allowbreak{}", "")
+    assert r"\textbackslash{}input\{x\}\&\_\%\#\$" in latex
+    assert r"\textbar{}/../{[}x{]}" in latex
+    assert r"\</script\>\<!--\<script\> \\input{x}\&\_%#\$" in markdown
+    assert r"\|/../\[x\]" in markdown
 
 
 def test_a_large_sweep_draws_only_its_main_figures(many):

@@ -5,6 +5,7 @@ import pytest
 
 from rl_sweeps.report.paper_tables import to_latex, to_markdown
 from rl_sweeps.report.sentences import series_sentence
+from rl_sweeps.report.table import Table, slope_row
 from support import plans
 from support.calibration import INVENTED
 
@@ -48,7 +49,8 @@ def test_what_is_quoted_carries_its_caveats():
 
     (series,) = planned("architecture=fixed T=500,2000,8000", measures)
     assert "Forced exploration is 75%" in series_sentence(series)
-    for text in (series_sentence(series), to_latex(series.findings), to_markdown(series.findings)):
+    table = Table(map(slope_row, series.findings))
+    for text in (series_sentence(series), to_latex(table), to_markdown(table)):
         assert "the architecture is not the theorem's" in text
 
 

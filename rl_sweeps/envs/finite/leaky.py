@@ -7,12 +7,13 @@ max turns noise into bias, and it needs h^4. So ties change the problem and are 
 `copies`, which sets independent replicas side by side, scales the size alone.
 """
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from rl_sweeps.core.settings import Count, Real
+from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.settings import Count, Positive, Real
 from rl_sweeps.envs.finite.base import FiniteEnv
 from rl_sweeps.envs.finite.mdp import FiniteMDP
 
@@ -34,13 +35,16 @@ class Leaky(FiniteEnv):
     def input_digest(self) -> str:
         return ""
 
+    def leak(self) -> float:
+        return (1 - self.gamma) / (3 * self.gamma)
+
     def mdp(self) -> FiniteMDP:
         """State 2i pays, and 2i + 1 is its absorbing state."""
         states = 2 * self.copies
         pays = np.arange(states) % 2 == 0
         pairs = np.arange(states * self.ties)
         owners = pairs // self.ties
-        leak = pays[owners] * (1 - self.gamma) / (3 * self.gamma)
+        leak = pays[owners] * self.leak()
         return FiniteMDP.from_entries(
             np.tile(pairs, 2),
             np.concatenate([owners, owners | 1]),
@@ -48,3 +52,27 @@ class Leaky(FiniteEnv):
             rewards=np.repeat(1.0 * pays[:, None], self.ties, axis=1),
             start=pays / self.copies,
         )
+
+
+class Sieve(Leaky):
+    """It leaks `holes` times in h steps, which is hard for the inner loop of `vr_tq`.
+
+    A loop of under h steps seldom sees a leak in both of two tied actions, so their max seems not
+    to leak. An epoch's correction is then 1 + gamma holes times too large. On `leaky` that factor
+    is 4/3, which still converges.
+    """
+
+    ties: Count = 2
+    holes: Positive = 8.0
+
+    @model_validator(mode="after")
+    def _leak_is_a_chance(self) -> Self:
+        if self.leak() > 1:
+            raise InputError(
+                f"env.holes={self.holes:g} is not valid with env.gamma={self.gamma:g}: "
+                f"it must be at most 1 / (1 - gamma) = {1 / (1 - self.gamma):g}"
+            )
+        return self
+
+    def leak(self) -> float:
+        return self.holes * (1 - self.gamma)
