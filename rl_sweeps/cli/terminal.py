@@ -17,7 +17,7 @@ from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.ladders import Ladder
 from rl_sweeps.stats.series import Series
 
-_MOST_SERIES, _MOST_COMMANDS, _MOST_PAIRS = 20, 5, 3
+_MOST_SERIES, _MOST_COMMANDS, _MOST_PAIRS = 12, 5, 3
 
 
 def plain_console(stderr: bool = False) -> Console:

@@ -24,8 +24,9 @@ def listing(parts: Sequence[str]) -> str:
 
 
 def spans(numbers: Sequence[int]) -> str:
-    """Such as '1-4, 7'."""
-    ranges = as_ranges(numbers)
+    """Such as '1-4, 7', or '150 series' where that would be long."""
+    if len(ranges := as_ranges(numbers)) > 8:
+        return f"{len(numbers)} series"
     return ", ".join(str(a) if b == a + 1 else f"{a}-{b - 1}" for a, b in ranges)
 
 

@@ -180,8 +180,23 @@ def _flaws(first: Finding, second: Finding) -> Iterator[str]:
         yield f"curved: the difference goes from {early.value:.2f} to {late.value:.2f}"
 
 
+def _problems(series: Series) -> dict[object, set[str]]:
+    """At each point, those that its worst case is taken over."""
+    return {
+        series.line.place(point): {
+            repr(
+                [pair for pair in block.position.member_labels().items() if not _is_agents(pair[0])]
+            )
+            for block in point
+        }
+        for point in series.line.points
+    }
+
+
 def _compare(pair: Sequence[Series], pairs: int) -> Iterator[Comparison]:
     others = {finding.y: finding for finding in pair[1].findings}
+    first, second = map(_problems, pair)
+    is_uneven = any(first[place] != second[place] for place in first.keys() & second.keys())
     for own in pair[0].findings:
         if own.y not in others or not own.measure.judged:
             continue
@@ -195,6 +210,8 @@ def _compare(pair: Sequence[Series], pairs: int) -> Iterator[Comparison]:
                 if finding.verdict == "inconclusive" and not finding.flaws
             )
             flaws += (f"stale: {change}" for one in pair for change in one.stale)
+            if is_uneven:
+                flaws.append("their worst cases are taken over different problems")
             said = tuple(dict.fromkeys([*flaws, *_flaws(*common)]))
             difference, ratio = paired(common[0].points, common[1].points, pairs)
             covers = min(filter(None, (finding.covers for finding in whole)), default=None)

@@ -95,5 +95,5 @@ def test_tables_that_cannot_be_trusted_are_refused(settings, message):
 
 
 def test_a_sieve_is_worth_the_horizon_over_one_plus_its_discounted_holes():
-    q = optimal_q(Sieve(gamma=0.99, holes=8).mdp(), 0.99)
+    q = optimal_q(Sieve(gamma=0.99, holes=8, ties=2).mdp(), 0.99)
     assert q.ravel() == pytest.approx([100 / (1 + 0.99 * 8)] * 2 + [0, 0])

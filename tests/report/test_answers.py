@@ -94,3 +94,13 @@ grids:
 @pytest.mark.parametrize("group", ["agent", "env"])
 def test_the_glossary_has_every_packaged_option(group):
     assert set(OPTIONS[group]) == set(packaged_files(group))
+
+
+def test_worst_cases_over_different_problems_are_not_set_against_each_other(here):
+    line = "env=needle env.H=2 env.actions=2 worst=env.gap T=400,1600,6400 seeds.count=8"
+    flaw = "taken over different problems"
+    here.sweep(f"{line} agent=uniform,eps_greedy env.gap=0.5,0.25")
+    assert not any(flaw in row["note"] for row in here.user.table("comparisons"))
+    here.sweep(f"{line} agent=uniform env.gap=0.5,0.25,0.1")
+    (row,) = here.user.table("comparisons")
+    assert (row["verdict"], flaw in row["note"]) == ("inconclusive", True)

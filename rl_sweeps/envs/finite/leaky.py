@@ -57,12 +57,12 @@ class Leaky(FiniteEnv):
 class Sieve(Leaky):
     """It leaks `holes` times in h steps, which is hard for the inner loop of `vr_tq`.
 
-    A loop of under h steps seldom sees a leak in both of two tied actions, so their max seems not
-    to leak. An epoch's correction is then 1 + gamma holes times too large. On `leaky` that factor
-    is 4/3, which still converges.
+    A loop of far under h steps seldom sees a leak, and then in just one of the tied actions. So
+    the noise that their max turns into bias is as large as the correction itself. With m ties an
+    epoch can leave 1 - 1/m of the error, where it should leave a half.
     """
 
-    ties: Count = 2
+    ties: Count = 16
     holes: Positive = 8.0
 
     @model_validator(mode="after")
