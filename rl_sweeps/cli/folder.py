@@ -7,7 +7,7 @@ from dataclasses import replace
 from rl_sweeps.cli.main import FAILED
 from rl_sweeps.cli.printer import Printer
 from rl_sweeps.cli.progress import print_beats, print_failures
-from rl_sweeps.cli.terminal import plain_console
+from rl_sweeps.cli.terminal import plain_console, print_unchecked
 from rl_sweeps.core.records import grouped
 from rl_sweeps.core.runs import RunSet
 from rl_sweeps.report.wording import duration
@@ -64,8 +64,7 @@ def status(arguments: Namespace) -> int:
             f"If the edit was harmless: rl-sweeps accept {store.quoted}",
             style="yellow",
         )
-    for reason in filter(None, dict.fromkeys(cell.standing.unchecked for cell in cells)):
-        console.print(f"not checked against today's code: {reason}", style="yellow")
+    print_unchecked(console, cells)
     if accepted := {cell.id for cell in cells if cell.standing.accepted}:
         console.print(
             f"accepted: {sum(map(status.inventory.accepted_runs, accepted))} run(s) of earlier "

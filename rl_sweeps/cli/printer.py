@@ -11,6 +11,7 @@ from rl_sweeps.cli.terminal import (
     print_comparisons,
     print_means,
     print_needed,
+    print_unchecked,
 )
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.launch.jobs import Job
@@ -60,3 +61,4 @@ class Printer(Observer):
         if counts["stale"]:
             text += f". {counts['stale']} of the finished runs are stale: see rl-sweeps status"
         self.say(f"{text}.")
+        print_unchecked(self._out, results.cells)

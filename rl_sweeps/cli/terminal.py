@@ -5,6 +5,7 @@ from itertools import islice
 
 from rich.console import Console
 
+from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.records import describe, grouped
 from rl_sweeps.report.answers import answers_of, headline, in_brief, next_commands
 from rl_sweeps.report.glossary import VERDICTS
@@ -73,19 +74,24 @@ def print_answers(console: Console, results: Results) -> None:
     if not (answers := answers_of(results)):
         return
     console.print(f"\n{headline(answers)}\n", style="bold")
-    shown = [(f"{one.number}. {one.series.name}", one.finding, one.obstacle) for one in answers]
+    shown = [(f"{one.number}. {one.series.name}", one.finding, one.caveat) for one in answers]
     shown = shown[:_MOST_SERIES] + [
         (describe(f.labels), f, "") for f in results.scalings[:_MOST_PAIRS]
     ]
-    for name, finding, obstacle in shown:
+    for name, finding, caveat in shown:
         verdict = finding.verdict_in_words.replace("_", " ") + (", stale" if finding.stale else "")
         console.print(f"{name}: {verdict}".removesuffix(": "), style="bold")
-        console.print(f"    {in_brief(finding)}" + (f"\n    {obstacle}" if obstacle else ""))
+        console.print(f"    {in_brief(finding)}" + (f"\n    {caveat}" if caveat else ""))
     if len(answers) > _MOST_SERIES:
         console.print(f"The report has the other {len(answers) - _MOST_SERIES}.")
     _print_meanings(console, (finding.verdict for _, finding, _ in shown))
     for command, numbers in next_commands(results, answers)[:_MOST_COMMANDS]:
         console.print(f"\nTo decide {spans(numbers)}:\n    {command}")
+
+
+def print_unchecked(console: Console, cells: Iterable[Cell]) -> None:
+    for reason in filter(None, dict.fromkeys(cell.standing.unchecked for cell in cells)):
+        console.print(f"not checked against today's code: {reason}", style="yellow")
 
 
 def print_means(console: Console, singles: Sequence[Series]) -> None:

@@ -73,8 +73,10 @@ class Answer:
         return outcome_of(self.finding)
 
     @property
-    def obstacle(self) -> str:
-        """Why it has no verdict, if it has none."""
+    def caveat(self) -> str:
+        """Why it has no verdict. Or, if it breaks a claim, what may put it outside that claim."""
+        if self.outcome is Outcome.BROKEN:
+            return "; ".join(self.finding.remarks)
         return self.finding.reasons[0] if self.finding.verdict == "inconclusive" else ""
 
 

@@ -111,10 +111,10 @@ def test_only_requeues_in_a_row_with_no_run_finished_count(sent, monkeypatch):
     execute = Worker.execute
 
     def attempt(restarts, jobs_finished):
-        def until_the_time_limit(worker, job):
+        def until_the_time_limit(worker, job, later_seconds):
             if job not in sent.jobs[:jobs_finished]:
                 raise Stopped
-            return execute(worker, job)
+            return execute(worker, job, later_seconds)
 
         monkeypatch.setenv("SLURM_RESTART_COUNT", str(restarts))
         monkeypatch.setattr(Worker, "execute", until_the_time_limit)

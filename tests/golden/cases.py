@@ -22,6 +22,7 @@ CASES = [
         for agent in ("sto_tq", "seq_tq", "phased_q", "q_learning", "vr_q", "vr_tq")
     ),
     "agent=seq_tq env=leaky env.ties=2 env.copies=2 samples=1e10",
+    "agent=vr_tq env=sieve samples=1e6",
     "agent=sto_tq agent.skew=3 env=gymnasium samples=1e4",
     "agent=seq_tq env=file env.path=../tests/golden/two_states.npz samples=1e3",
     "agent=uniform env=besov env.instance=0 env.d=2 T=50",

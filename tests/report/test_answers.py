@@ -104,3 +104,11 @@ def test_worst_cases_over_different_problems_are_not_set_against_each_other(here
     here.sweep(f"{line} agent=uniform env.gap=0.5,0.25,0.1")
     (row,) = here.user.table("comparisons")
     assert (row["verdict"], flaw in row["note"]) == ("inconclusive", True)
+
+
+def test_a_broken_claim_comes_with_what_sets_its_agent_apart_from_the_theorems(here):
+    output = here.sweep(
+        "agent=ucbvi agent.bonus=0 env=lock env.gap=0.25 T=1e4,2e4,4e4 seeds.count=64"
+    )
+    assert "The one series breaks its claim" in output
+    assert "under the proof's" in output

@@ -37,9 +37,8 @@ def judged(line, law, seeds=16):
 
 @pytest.mark.parametrize("env", ["lock env.gap=-0.0625", "lock env.gap=-0.01", "deep_sea"])
 def test_no_alarm_while_learning_has_barely_begun(here, env):
-    assert "to decide it, add T=1e8,1e10,1e12" in here.sweep(
-        f"agent=ucbvi env={env} T=500,2000,8000"
-    )
+    advice = here.sweep(f"agent=ucbvi env={env} T=500,2000,8000").partition("To decide 1:")[2]
+    assert f"rl-sweeps agent=ucbvi env={env} T=1e8,1e10,1e12" in advice
     assert (row(here)["verdict"], "barely begun" in row(here)["note"]) == ("inconclusive", True)
 
 

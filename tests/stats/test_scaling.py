@@ -63,7 +63,7 @@ def test_a_grid_that_misses_the_size_needed_gives_no_verdict(grid, note, wider):
 
 def test_one_command_gives_the_table_and_the_sentence(here):
     line = "agent=snn_vi env=linear env.H=2 architecture=fixed architecture.width=2,4,32"
-    assert "width_for_td_error" in here.sweep(f"{line} T=40,80,160 seeds.count=5")
+    assert "width needed for TD error in T" in here.sweep(f"{line} T=40,80,160 seeds.count=5")
     (row,) = (row for row in here.user.table("scaling") if row["y"] == "width_for_td_error")
     assert (row["x"], row["theory"]) == ("T", "0.5")
     assert "width needed for TD error" in (here.user.home / "out/report.html").read_text()

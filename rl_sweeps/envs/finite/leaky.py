@@ -62,6 +62,8 @@ class Sieve(Leaky):
     epoch can leave 1 - 1/m of the error, where it should leave a half.
     """
 
+    numbers_version = 1
+
     ties: Count = 16
     holes: Positive = 8.0
 
