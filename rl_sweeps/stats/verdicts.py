@@ -82,6 +82,13 @@ def _is_of_lower_order(finding: Finding) -> bool:
     return finding.accumulates and finding.measure.is_regret and excess <= finding.one_logarithm
 
 
+def _is_the_best_actions_bonus(finding: Finding) -> bool:
+    """It takes a share of about 1.5 A^(-1/3) off an optimist's worst regret, among A actions."""
+    excess = _excess(finding.slope, finding)[0] - finding.allowance
+    is_concerned = finding.x == "actions" and finding.measure.is_regret
+    return is_concerned and bool(excess <= finding.points.x[0] ** (-1 / 3))
+
+
 def _range_flaws(finding: Finding, outcome: str) -> Iterator[str]:
     """Why `outcome` may be the range's doing, and not the agent's."""
     x, least, bound = finding.points.x, finding.measure.small_count, finding.bound
@@ -90,6 +97,11 @@ def _range_flaws(finding: Finding, outcome: str) -> Iterator[str]:
         yield (
             f"this range of {finding.x} is too small to tell: lower-order terms raise the slope "
             f"there, so start it at {least} or more"
+        )
+    elif outcome == "above" and _is_the_best_actions_bonus(finding):
+        yield (
+            "this range of actions is too small to tell: an optimist's regret nears its rate only "
+            "as actions^(-1/3), so start it higher"
         )
     if outcome in ("above", "linear") and finding.is_burning_in:
         yield (

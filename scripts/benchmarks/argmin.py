@@ -88,12 +88,3 @@ def long_runs():
             now = _one_run({"name": agent, "effort_check": None, "passes": 2}, env, 10**6)
             work, ratio = f"`{agent}` on `{env['name']}`, T=1e6", then["seconds"] / now["seconds"]
             row(work, _cost(now), f"0.3.0: {_cost(then)}", ratio)
-
-
-def lock_networks():
-    line = "agent=dnn_vi,snn_vi env=lock T=1e8,1e10,1e12 seeds.half_width=0.03"
-    seconds, runs, slopes = _sweep(line)
-    for one in slopes[slopes.y == "regret_greedy"].itertuples():
-        found = f"{one.slope:.3f} [{one.low:.3f}, {one.high:.3f}], {one.seeds} seeds"
-        row(f"`{one.agent}` on the worst `lock`", found, f"theory {one.theory:.3f}: {one.verdict}")
-    row("That command", f"{seconds:.0f} s for {len(runs):,} runs")

@@ -10,7 +10,7 @@ from rl_sweeps.planning.config import thread_limits
 ROWS = {
     "oracles": ["kernels", "counts"],
     "networks": ["batching", "path_norm", "wide_step", "dqn", "gpu", "refits"],
-    "argmin": ["effort", "gaps", "long_runs", "lock_networks"],
+    "argmin": ["effort", "gaps", "long_runs"],
     "hunts": ["wrong_agents", "right_agents", "step_agents"],
     "tables": ["play", "rlberry", "spacing"],
     "lock": ["designs", "optimists"],
@@ -20,7 +20,7 @@ ROWS = {
     "curves": ["large_files"],
 }
 ON_ALL_CORES = {"workers", "latency", "store", "publishing", "page", "calibration", "settling"}
-ON_ALL_CORES |= {"effort", "lock_networks", "wrong_agents", "right_agents"}
+ON_ALL_CORES |= {"effort", "wrong_agents", "right_agents"}
 MODULES = {name: module for module, names in ROWS.items() for name in names}
 
 

@@ -8,14 +8,12 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-import averages
-import oracles
-import worst_cases
+import studies
 from rl_sweeps import api
 from study import Study
 from support.manual import DOCS, Page
 
-STUDIES = {study.__name__: study for part in (worst_cases, averages, oracles) for study in part.ALL}
+STUDIES = {study.__name__: study for study in studies.ALL}
 STYLE = {
     "font.size": 8.5,
     "lines.markersize": 4,
@@ -52,7 +50,7 @@ def manual():
         first = api.sweep(*Page("worst-case.md").command("seeds.half_width=0.02"), wandb="disabled")
         print(first.slopes.to_string())
         with plt.rc_context(STYLE):
-            save(worst_cases.envelopes(first), "lock")
+            save(studies.envelopes(first), "lock")
 
 
 if __name__ == "__main__":

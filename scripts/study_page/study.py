@@ -6,6 +6,7 @@ from functools import cached_property
 import matplotlib.pyplot as plt
 
 from rl_sweeps.report.results import Results
+from rl_sweeps.stats.comparisons import paired
 
 
 def table(header, rows):
@@ -13,39 +14,22 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def span(value, low, high):
-    form = ",.0f" if value >= 10 else "z.2f"
-    return f"{value:{form}} [{low:{form}}, {high:{form}}]"
+def span(estimate, digits):
+    form = ",.0f" if estimate.value >= 10 else f"z.{digits}f"
+    return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]"
 
 
-def slope(finding):
-    """A question mark stands for the verdict `inconclusive`."""
-    found = finding.slope
-    text = "none" if math.isnan(found.value) else span(found.value, found.low, found.high)
-    return text + " ?" * (finding.verdict == "inconclusive")
-
-
-def theory(finding):
-    return f"{finding.bound.exponent:.2f}" if finding.bound else ""
+def slope(finding, digits=3):
+    """Parentheses stand for the verdict `inconclusive`."""
+    if math.isnan(finding.slope.value):
+        return "none"
+    text = span(finding.slope, digits)
+    return f"({text})" if finding.verdict == "inconclusive" else text
 
 
 def judged(finding):
-    return slope(finding), theory(finding), f"`{finding.verdict}`"
-
-
-def level(finding):
-    """The mean at the largest x."""
-    last = finding.points.y[-1]
-    return f"{last:,.0f}" if last >= 100 else f"{last:.3g}"
-
-
-def exponents(ax, findings, at, label, colour="C0"):
-    """Slopes against a setting, each beside its bound's."""
-    found = [finding.slope for finding in findings]
-    errors = [[s.value - s.low for s in found], [s.high - s.value for s in found]]
-    ax.errorbar(at, [s.value for s in found], errors, fmt="o", color=colour, label=label)
-    bounds = [f.bound.exponent if f.bound else math.nan for f in findings]
-    ax.plot(at, bounds, "--", marker="_", markersize=9, color=colour)
+    bound = f"{finding.bound.exponent:.3g}" if finding.bound else ""
+    return slope(finding), bound, f"`{finding.verdict}`"
 
 
 def levels(ax, findings, at, label, point=-1):
@@ -61,6 +45,14 @@ def ticks(ax, values, name, log=True):
     ax.set_xticks([], minor=True)
 
 
+def _having(findings, y, keys):
+    """A key goes by its last name, as `alpha` for env.alpha."""
+    for finding in findings:
+        labels = {key.rpartition(".")[2]: value for key, value in finding.labels.items()}
+        if finding.y == y and all(labels.get(key) == value for key, value in keys.items()):
+            yield finding
+
+
 class Study:
     def __init__(self, sweep):
         self.sweep = sweep
@@ -71,33 +63,32 @@ class Study:
         )
         return axes[0]
 
-    def one(self, y, x=None, **keys):
-        """A key goes by its last name, as `alpha` for env.alpha."""
-
-        def fits(finding):
-            labels = {key.rpartition(".")[2]: value for key, value in finding.labels.items()}
-            own = finding.y == y and x in (None, finding.x)
-            return own and all(labels.get(key) == value for key, value in keys.items())
-
-        (found,) = filter(fits, self.sweep.findings)
-        return found
-
     @cached_property
     def results(self):
         return Results.load(self.sweep.folder, last=True)
 
-    def versus(self, first, second):
-        """The paired difference of slopes, and the ratio at the largest x."""
+    def all(self, y, x=None, **keys):
+        return [f for f in _having(self.sweep.findings, y, keys) if x in (None, f.x)]
+
+    def one(self, y, x=None, **keys):
+        (found,) = self.all(y, x, **keys)
+        return found
+
+    def point(self, y, **keys):
+        """One that lies on no line."""
+        (found,) = _having((f for one in self.results.singles for f in one.findings), y, keys)
+        return found
+
+    def ratio(self, first, second):
+        """At the largest x, paired by seed."""
         if first is second:
-            return "", "1"
-        for pair in self.results.comparisons:
-            labels = [pair.first.labels, pair.second.labels]
-            if (pair.y, pair.first.x) == (first.y, first.x) and all(
-                finding.labels in labels for finding in (first, second)
-            ):
-                d, r, doubt = pair.difference, pair.ratio, " ?" if pair.flaws else ""
-                if labels[0] == first.labels:
-                    return span(d.value, d.low, d.high) + doubt, span(r.value, r.low, r.high)
-                flipped = span(1 / r.value, 1 / r.high, 1 / r.low)
-                return span(-d.value, -d.high, -d.low) + doubt, flipped
-        raise LookupError(f"{first.labels} was not compared with {second.labels}")
+            return "1"
+        if len(first.points.x) == 1:
+            return span(paired(first.points, second.points, 3)[1], 2)
+        key = first.y, first.x, first.labels, second.labels
+        (pair,) = (
+            pair
+            for pair in self.results.comparisons
+            if (pair.y, pair.first.x, pair.first.labels, pair.second.labels) == key
+        )
+        return span(pair.ratio, 2)

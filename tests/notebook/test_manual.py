@@ -5,7 +5,7 @@ import re
 import pytest
 
 from rl_sweeps.cli.main import main
-from support.manual import Page, in_a_notebook
+from support.manual import DOCS, Page, in_a_notebook
 
 SMALL = "T=12,24,48 seeds.count=2 agent.refit_growth=4"
 FEW_STEPS = "agent.min_steps=4 agent.steps_per_root=0"
@@ -102,3 +102,8 @@ api.sweep({"agent.regressor": Squashed}, dry_run=True)
     assert "cannot get Unsaved: it holds a random generator" in output
     assert "1 cells; 8 runs to compute" in output
     assert (user.home / "values.pdf").exists()
+
+
+def test_the_readme_catches_its_wrong_bound_and_prints_what_it_shows(user):
+    (shown,) = re.findall(r"```text\n(.*?)```", (DOCS.parent / "README.md").read_text(), re.DOTALL)
+    assert shown in in_a_notebook(user, Page("../README.md").cells)

@@ -275,3 +275,19 @@ def test_a_dry_run_times_an_agent_of_unknown_cost(here):
         r"about [\d.]+ (h|d)", here.sweep(f"{line} dry_run=true")
     )  # It sleeps for 2 h.
     assert "of unknown length" in here.sweep("agent=experiments.Counted env=chain T=1")
+
+
+@pytest.mark.parametrize(("extra", "verdict"), [(0, "inconclusive"), (0.5, "above")])
+def test_an_optimists_slow_start_in_actions_raises_no_alarm(extra, verdict):
+    """With a share of T on the best action, all indices are equal at the worst gap."""
+    share, rng = np.linspace(0.001, 1, 1000), np.random.default_rng(0)
+    line = "agent=q_ucb env=needle env.gap=0.1 env.actions=16,32,64 T=1e6 seeds.count=16"
+    cells, runs = plans.plan(line).cells, {}
+    for cell in cells:
+        A = cell.position.at("actions")
+        regret = np.max(np.sqrt((A - 1) * (1 - share)) - (1 - share) / np.sqrt(share))
+        noise = np.exp(0.01 * rng.normal(size=16))
+        runs[cell.id] = np.arange(16), {"regret": 100 * regret * A**extra * noise}
+    (finding,) = plans.judged(cells, runs)[0].findings
+    assert finding.slope.value == pytest.approx(0.7 + extra, abs=0.02)
+    assert finding.verdict == verdict
