@@ -165,12 +165,9 @@ def align_logs(sheets: Sequence[Sheet], query: Query) -> tuple[str, str, list[Al
             notes = list(dict.fromkeys(note for curve in curves for note in curve.notes))
             tracks = _tracks(_seeds(labels, curves, pooling, notes), found, query, notes)
         groups.append((labels, curves, notes, tracks))
+    is_summed = query.optimal is not None and not any(map(_is_evaluation, found.curves))
     # One command has one origin of x.
-    shift, is_summed = (
-        query.shift,
-        query.optimal is not None and not any(map(_is_evaluation, found.curves)),
-    )
-    if shift is None:
+    if (shift := query.shift) is None:
         shift = align.counts_from_zero([g[-1] for g in groups], found.counts_from_zero, found.y)
     for labels, curves, notes, tracks in groups:
         if shift and not is_summed:

@@ -69,9 +69,8 @@ class Mirror:
         self._api.flush()
         self._fresh.update(ids)
         promise(self._request.patience)
-        pool = ThreadPoolExecutor(
-            _THREADS
-        )  # No `with`: after a failure it would wait for the rest.
+        # No `with`: after a failure it would wait for the rest.
+        pool = ThreadPoolExecutor(_THREADS)
         found = pool.map(self._by_id, [f"{self.path}/{identity}" for identity in ids])
         for identity, run in zip(ids, found, strict=True):
             promise(self._request.patience)

@@ -96,9 +96,11 @@ class Recipes:
                 found[_same_text(recipe)].append(recipe)
         return found
 
+    def _key(self, recorded: Probe) -> str:
+        return repr((recorded, self._builder.code.import_paths[0]))
+
     def difference(self, recorded: Probe) -> str:
-        key = repr((recorded, self._builder.code.import_paths[0]))
-        if key not in self._repeated:
+        if (key := self._key(recorded)) not in self._repeated:
             self._repeated[key] = probe.difference(self._builder, recorded) if recorded.runs else ""
         return self._repeated[key]
 
@@ -124,7 +126,7 @@ class Recipes:
         chosen = sorted(alike, key=_numbers)[len(alike) // 2 if most else 0]
         trial = self._builder.trial(chosen.recipe.spec)
         recorded, files = probe.record(self._builder.code, trial, most)
-        self._repeated[repr((recorded, self._builder.code.import_paths[0]))] = ""
+        self._repeated[self._key(recorded)] = ""
         libraries = {} if recorded.runs else self._identifier.library_versions(trial)
         files = self._identifier.files(trial) | files
         return self._new.setdefault(

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from rl_sweeps.report.table import Table
@@ -52,9 +53,13 @@ def _number(text: str) -> str:
     return "--" if text in ("", MISSING) else f"${powers}$"
 
 
+@cache
+def _letter_width(letter: str) -> float:
+    return next(width for kind, width in _LETTERS if re.match(kind, letter, re.S))
+
+
 def _width(text: str, is_number: bool = False) -> float:
-    letters = (next(width for kind, width in _LETTERS if re.match(kind, one, re.S)) for one in text)
-    return sum(letters) + _TIMES_TEN * is_number * text.count("e")
+    return sum(map(_letter_width, text)) + _TIMES_TEN * is_number * text.count("e")
 
 
 def _columns(table: Table) -> list[int]:

@@ -11,7 +11,7 @@ from rl_sweeps.stats.finding import Finding
 from rl_sweeps.stats.lines import Line
 from rl_sweeps.stats.quantiles import seeds_for
 from rl_sweeps.stats.readings import Reading, unseen_share
-from rl_sweeps.stats.table import Block, finalists
+from rl_sweeps.stats.table import Block, finalists, stale_changes
 
 SURVIVORS = "some runs failed, and those that are left may be the lucky ones"
 
@@ -85,9 +85,8 @@ def flaws(line: Line[Block], finding: Finding, readings: Sequence[Reading]) -> I
 
 def _standing(line: Line[Block], measure: Measure) -> Iterator[str]:
     blocks = line.items
-    for change in dict.fromkeys(block.standing.stale for block in blocks):
-        if change:
-            yield f"stale: since these runs were computed, {change}"
+    for change in stale_changes(blocks):
+        yield f"stale: since these runs were computed, {change}"
     for reason in dict.fromkeys(block.standing.unchecked for block in blocks):
         if reason:
             yield f"not checked against today's code: {reason}"

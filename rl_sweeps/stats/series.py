@@ -17,7 +17,7 @@ from rl_sweeps.stats.ladders import Ladder
 from rl_sweeps.stats.lines import Line
 from rl_sweeps.stats.readings import Reader, Reading, as_points
 from rl_sweeps.stats.slopes import Points, shared_confidence
-from rl_sweeps.stats.table import Block, common_seeds, finalists, measuring_seeds
+from rl_sweeps.stats.table import Block, common_seeds, finalists, measuring_seeds, stale_changes
 from rl_sweeps.stats.verdicts import judged
 from rl_sweeps.theory.bound import Bound
 
@@ -68,7 +68,7 @@ class Series:
 
     @property
     def stale(self) -> list[str]:
-        return list(dict.fromkeys(b.standing.stale for b in self.line.items if b.standing.stale))
+        return stale_changes(self.line.items)
 
 
 def started(line: Line[Block], measure: Measure) -> list[list[Block]]:

@@ -70,5 +70,9 @@ def by_seed(blocks: Sequence[Block], name: str, seeds: Ints) -> Floats:
     return np.column_stack([block.of_seeds(name, seeds) for block in blocks])
 
 
+def stale_changes(blocks: Iterable[Block]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (block.standing.stale for block in blocks))))
+
+
 def stale_text(blocks: Iterable[Block]) -> str:
-    return "; ".join(dict.fromkeys(filter(None, (block.standing.stale for block in blocks))))
+    return "; ".join(stale_changes(blocks))
