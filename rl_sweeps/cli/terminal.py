@@ -1,5 +1,6 @@
 """Answers, slopes and means, as the terminal shows them."""
 
+import os
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -21,9 +22,16 @@ from rl_sweeps.stats.series import Series
 _MOST_SERIES, _MOST_COMMANDS, _MOST_PAIRS = 12, 5, 3
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that leaves early, as `head` does, must not cost the sweep its report."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def plain_console(stderr: bool = False) -> Console:
     """Users' text is never read as markup, and long lines are left for the terminal to wrap."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def _print_table(console: Console, rows: Iterable[TableRow]) -> None:

@@ -12,11 +12,14 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import binding
 from numba.core import caching, config, dispatcher
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 from rl_sweeps.core.source import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Without the last, a helper would inherit it from an inlined caller.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
 
 
 @cache
@@ -98,24 +101,33 @@ def caching_under(digest: Callable[[], str]) -> Iterator[None]:
 def compiled(function: Function) -> Function:
     """A kernel called from Python. Call it with one signature only: see `_folders`."""
     with caching_under(lambda: source_digest(function.__module__)):
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def driving(function: Function) -> Function:
+    """A kernel that is handed a user's compiled methods, so it cannot be cached."""
+    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
+def helper(function: Function, **options: Any) -> Function:
+    """A function that kernels call. From Python it runs as plain Python.
+
+    That compiles far faster than `njit`, which adds an entry from Python and a copy for each
+    constant argument.
+    """
+    return cast(Function, register_jitable(**(_OPTIONS | options))(function))
 
 
 def inlined(function: Function) -> Function:
-    """A helper called from kernels."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
-
-
-def helper(function: Function) -> Function:
-    """One too long to inline."""
-    return cast(Function, numba.njit(error_model="numpy")(function))
+    """A short helper. LLVM inlines it, in a fraction of the time that Numba would take."""
+    return helper(function, forceinline=True)
 
 
 def borrowing(function: Function) -> Function:
     """A helper that makes no array, so it is spared the counting of references to its many."""
-    return cast(Function, numba.njit(error_model="numpy", _nrt=False)(function))
+    return helper(function, _nrt=False)
 
 
 def summing(function: Function) -> Function:
     """A helper whose sums may run in any order, so its rounding depends on the processor."""
-    return cast(Function, numba.njit(error_model="numpy", fastmath={"reassoc"})(function))
+    return helper(function, fastmath={"reassoc"})

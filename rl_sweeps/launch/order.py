@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from rl_sweeps.core.cell import Cell
+from rl_sweeps.core.jit import is_cached
 from rl_sweeps.launch.jobs import Job
 from rl_sweeps.stats.lines import lines_of
 from rl_sweeps.stats.slopes import MIN_POINTS
@@ -13,6 +14,18 @@ from rl_sweeps.stats.verdicts import MIN_SEEDS
 # Quick series come first until they have taken this share of the time. A long job that started any
 # later would run on alone.
 _QUICK_SHARE = 0.2
+
+
+def _one_for_each_kernel(jobs: Sequence[Job], cells: Sequence[Cell]) -> list[Job]:
+    """Workers that start on these compile different kernels, and load each other's later."""
+    kernels = {cell.id: cell.packing.cost.kernels for cell in cells}
+    missing = {name for own in kernels.values() for name in own}
+    missing = {name for name in missing if not is_cached(name)}
+    quickest: dict[frozenset[str], Job] = {}
+    for job in sorted(jobs, key=lambda job: job.seconds):
+        if own := frozenset(missing.intersection(kernels[job.cell_id])):
+            quickest.setdefault(own, job)
+    return sorted(quickest.values(), key=lambda job: -sum(kernels[job.cell_id].values()))
 
 
 def slopes_first(jobs: Sequence[Job], cells: Sequence[Cell]) -> list[Job]:
@@ -36,4 +49,4 @@ def slopes_first(jobs: Sequence[Job], cells: Sequence[Cell]) -> list[Job]:
     quick = sum(seconds <= limit for seconds in spent)
     in_turn = [*starts[:quick], *reversed(starts[quick:])]
     early = (job for own in in_turn for job in sorted(own, key=lambda job: -job.seconds))
-    return list(dict.fromkeys([*early, *jobs]))
+    return list(dict.fromkeys([*_one_for_each_kernel(jobs, cells), *early, *jobs]))

@@ -15,6 +15,8 @@ from rl_sweeps.report.wording import duration
 _LOG_EVERY_SECONDS = 15
 # A job that overruns its estimate waits here, short of done.
 _MOST_CREDIT = 0.95
+# A worker's first job also pays for its imports, which says nothing of the later ones.
+_START_SECONDS = 10
 
 
 class ProgressBar(Watcher):
@@ -50,7 +52,7 @@ class ProgressBar(Watcher):
 
     def running(self, jobs: Sequence[Job]) -> None:
         now = time.monotonic()
-        prior = 0.02 * self._work if self._is_timed else 1e-3
+        prior = max(0.02 * self._work, _START_SECONDS) if self._is_timed else 1e-3
         pace = (self._seconds_spent + prior) / (self._work_done + prior)
         credits = [
             min((now - self._started.setdefault(job, now)) / pace, _MOST_CREDIT * job.seconds)
@@ -71,6 +73,7 @@ class ProgressBar(Watcher):
         if not self._has_compiled:
             self._console.print("Compiling kernels. The packaged ones need that only once.")
         self._has_compiled = True
+        self._started = dict.fromkeys(self._started, time.monotonic())  # No other job pays that.
 
     def show(self, share: float, text: str) -> None:
         self._bar.update(self._task, completed=share, description=text)

@@ -1,16 +1,19 @@
+import io
 import re
 import sys
 import time
 
 import pytest
+from rich.console import Console
 
 from rl_sweeps.cli.main import main
 from rl_sweeps.core import machine
-from rl_sweeps.launch.jobs import missing_jobs
+from rl_sweeps.launch.jobs import Job, missing_jobs
 from rl_sweeps.launch.order import slopes_first
 from rl_sweeps.store import beats
+from rl_sweeps.workflow.progress import ProgressBar
 from support.plans import plan as planned
-from support.user import SLOW, wait_for
+from support.user import SLOW, TOY, wait_for
 
 GB = 2**30
 
@@ -68,7 +71,38 @@ def test_a_trial_with_no_claim_whose_runs_all_fail_is_reported(here):
     assert "ZeroDivisionError" in here.sweep("trial=mine.Mine trial.n=1,2,4", status=1)
 
 
-def test_every_series_gets_a_slope_before_the_long_runs_start():
+def test_workers_start_on_different_kernels_if_none_is_compiled(monkeypatch):
+    monkeypatch.setattr("rl_sweeps.launch.order.is_cached", lambda _: False)
+    cells = planned("agent=eps_greedy,dnn_vi env=lock env.gap=0.25 T=100,400,1600").cells
+    names = {cell.id: (cell.position.agent, cell.position.budget) for cell in cells}
+    first = slopes_first(missing_jobs(cells), cells)[:2]
+    assert [names[job.cell_id] for job in first] == [("dnn_vi", 100), ("eps_greedy", 100)]
+
+
+def test_compiling_is_told_once_and_left_out_of_the_time_left(monkeypatch):
+    clock, console = [0.0], Console(file=io.StringIO())
+    monkeypatch.setattr("rl_sweeps.workflow.progress.time.monotonic", lambda: clock[0])
+    jobs = [Job(name, (0,), 30.0, 0, False) for name in "ab"]
+    bar = ProgressBar(console, jobs)
+    bar.running(jobs[:1])
+    for clock[0] in (100, 200):
+        bar.compiling()
+    clock[0] = 230
+    bar.finished(jobs[0], {})
+    bar.running(jobs[1:])
+    notice, left = console.file.getvalue().splitlines()
+    assert notice.startswith("Compiling kernels") and left == "1/2 runs, about 30 s left"
+
+
+def test_a_reader_that_leaves_early_does_not_cost_the_report(user):
+    process = user.start_sweep(TOY)
+    process.stdout.close()
+    assert process.wait(timeout=180) == 0
+    assert len(user.table("slopes")) and (user.out / "report.html").exists()
+
+
+def test_every_series_gets_a_slope_before_the_long_runs_start(monkeypatch):
+    monkeypatch.setattr("rl_sweeps.launch.order.is_cached", lambda _: True)
     cells = planned("agent=dnn_vi,snn_vi env=linear T=100,400,1600,100000 seeds.count=16").cells
     jobs, T = missing_jobs(cells), {cell.id: cell.position.budget for cell in cells}
     ordered = slopes_first(jobs, cells)

@@ -9,11 +9,11 @@ from rl_sweeps.agents.oracle.interface import OracleAgent, OracleTask
 from rl_sweeps.agents.oracle.oracle import Oracle
 from rl_sweeps.agents.stepwise import Stepper
 from rl_sweeps.core.arrays import Floats, Ints
-from rl_sweeps.core.jit import borrowing
+from rl_sweeps.core.jit import driving
 from rl_sweeps.rng.sampling import AliasTables, load, next_word, outcome, save
 
 
-@borrowing
+@driving
 def _samples(
     query: Any,
     update: Any,

@@ -1,14 +1,15 @@
-"""Training steps in one kernel. A seed takes them all in a row, while its weights are cached."""
+"""Training steps in a kernel. A seed takes them all in a row, while its weights are cached."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from rl_sweeps.core.arrays import Floats, Ints
-from rl_sweeps.core.jit import compiled, helper
+from rl_sweeps.core.jit import compiled, helper, inlined
 from rl_sweeps.networks.adam import BETA1, BETA2, Adam
 from rl_sweeps.networks.batches import Data
-from rl_sweeps.networks.compiled.edges import add_gradient_by_edges, edges_are_faster, wiring_of
+from rl_sweeps.networks.compiled.edges import add_gradient_by_edges, most_edges, wiring_of
 from rl_sweeps.networks.compiled.layers import BLOCK_ROWS, Workspace, batch_gradient, workspace
 from rl_sweeps.networks.compiled.path_norm import project_on_ball
 from rl_sweeps.networks.compiled.unit import SPAN
@@ -78,77 +79,65 @@ def _project(
         limits.multipliers[seed] = project_on_ball(parameters, own[4], sizes, ball, scratch)
 
 
-@helper
-def _by_tiles(
-    own: Own,
-    mask: Floats,
-    sizes: Ints,
-    data: Rows,
-    limits: _Limits,
-    seed: int,
-    steps: _Steps,
-    space: Workspace,
-) -> None:
-    gradient, part = np.empty(len(mask), np.float32), np.empty(len(mask), np.float32)
-    rows, size, most = len(data[1]), steps.batch_size, space.layers.shape[1]
-    for step, first in enumerate(steps.firsts):
-        for done in range(0, size, most):
-            span = (first + done) % rows, min(most, size - done)
-            batch_gradient(own[0], part if done else gradient, sizes, data, span, space)
-            for i in range(len(part) if done else 0):
-                gradient[i] += part[i]
-        _adam(own, gradient, steps.factors[step])
-        _project(own, mask, sizes, limits, seed, space.scratch)
-
-
-@helper
-def _by_edges(
-    whole: Own,
-    mask: Floats,
-    sizes: Ints,
-    data: Rows,
-    limits: _Limits,
-    seed: int,
-    steps: _Steps,
-    space: Workspace,
-) -> None:
-    wiring, rows, size = wiring_of(mask, sizes), len(data[1]), steps.batch_size
-    kept = wiring.kept
-    own = whole[0][kept], whole[1][kept], whole[2][kept], whole[3][kept], whole[4][kept]
-    gradient, ones = np.empty(len(kept), np.float32), mask[kept]
-    for step, first in enumerate(steps.firsts):
-        gradient[:] = 0
-        for done in range(0, size, SPAN):
-            span = (first + done) % rows, min(SPAN, size - done)
-            add_gradient_by_edges(own[0], gradient, sizes, data, span, wiring, space.units)
-        _adam(own, gradient, steps.factors[step])
-        _project(own, ones, sizes, limits, seed, space.scratch)
-    for buffer in range(len(own)):
-        for slot, place in enumerate(kept):
-            whole[buffer][place] = own[buffer][slot]
+@inlined
+def _of_seed(buffers: _Buffers, limits: _Limits, data: Rows, seed: int) -> tuple[Own, Floats, Rows]:
+    """Its buffers, its mask and its rows."""
+    own = buffers[0][seed], buffers[1][seed], buffers[2][seed], buffers[3][seed], buffers[4][seed]
+    mask = limits.mask[seed] if len(limits.mask) else np.ones(len(own[0]), np.float32)
+    return own, mask, (data[0][seed], data[1][seed], data[2][seed])
 
 
 @compiled
-def _run(
-    buffers: _Buffers, sizes: Ints, data: Rows, limits: _Limits, steps: _Steps, space: Workspace
+def _by_tiles(
+    seeds: Ints,
+    buffers: _Buffers,
+    sizes: Ints,
+    data: Rows,
+    limits: _Limits,
+    steps: _Steps,
+    space: Workspace,
 ) -> None:
-    inputs, targets, weights = data
-    everything = np.ones(buffers.parameters.shape[1], np.float32)
-    has_rows = inputs.shape[2] > 0 and steps.batch_size >= _FEWEST_ROWS
-    for seed in range(len(inputs)):
-        own = (
-            buffers[0][seed],
-            buffers[1][seed],
-            buffers[2][seed],
-            buffers[3][seed],
-            buffers[4][seed],
-        )
-        mask = limits.mask[seed] if len(limits.mask) else everything
-        rows = inputs[seed], targets[seed], weights[seed]
-        if has_rows and edges_are_faster(mask):
-            _by_edges(own, mask, sizes, rows, limits, seed, steps, space)
-        else:
-            _by_tiles(own, mask, sizes, rows, limits, seed, steps, space)
+    weights, size, most = buffers.parameters.shape[1], steps.batch_size, space.layers.shape[1]
+    gradient, part = np.empty(weights, np.float32), np.empty(weights, np.float32)
+    for seed in seeds:
+        own, mask, rows = _of_seed(buffers, limits, data, seed)
+        for step, first in enumerate(steps.firsts):
+            for done in range(0, size, most):
+                span = (first + done) % len(rows[1]), min(most, size - done)
+                batch_gradient(own[0], part if done else gradient, sizes, rows, span, space)
+                for i in range(weights if done else 0):
+                    gradient[i] += part[i]
+            _adam(own, gradient, steps.factors[step])
+            _project(own, mask, sizes, limits, seed, space.scratch)
+
+
+@compiled
+def _by_edges(
+    seeds: Ints,
+    buffers: _Buffers,
+    sizes: Ints,
+    data: Rows,
+    limits: _Limits,
+    steps: _Steps,
+    space: Workspace,
+) -> None:
+    size = steps.batch_size
+    for seed in seeds:
+        whole, mask, rows = _of_seed(buffers, limits, data, seed)
+        wiring = wiring_of(mask, sizes)
+        kept = wiring.kept
+        own = whole[0][kept], whole[1][kept], whole[2][kept], whole[3][kept], whole[4][kept]
+        gradient, ones = np.empty(len(kept), np.float32), mask[kept]
+        for step, first in enumerate(steps.firsts):
+            gradient[:] = 0
+            for done in range(0, size, SPAN):
+                span = (first + done) % len(rows[1]), min(SPAN, size - done)
+                add_gradient_by_edges(own[0], gradient, sizes, rows, span, wiring, space.units)
+            _adam(own, gradient, steps.factors[step])
+            _project(own, ones, sizes, limits, seed, space.scratch)
+        for buffer in range(len(own)):
+            for slot, place in enumerate(kept):
+                whole[buffer][place] = own[buffer][slot]
 
 
 def _limits(constraint: PathNormBall | SparseBox | None) -> _Limits:
@@ -180,12 +169,26 @@ class CompiledDescent:
         buffers = network.flat, optimiser.learning_rates, *optimiser.state, optimiser.step_sizes
         rows = batch_size if data.inputs is None else min(batch_size, BLOCK_ROWS)
         self._batch_size, self._space = batch_size, workspace((inputs.shape[2], *sizes[1:]), rows)
+        self._limits, self._shape = _limits(constraint), network.flat.shape
+        self._has_rows = inputs.shape[2] > 0 and batch_size >= _FEWEST_ROWS
         self._arguments = (
             _Buffers(*(buffer.numpy() for buffer in buffers)),
             np.array(sizes),
             (inputs.numpy(), data.targets.numpy(), data.weights.numpy()),
-            _limits(constraint),
+            self._limits,
         )
 
+    def _kernels(self) -> list[tuple[Callable[..., None], Ints]]:
+        """Each with its seeds. They are chosen here, so that one with none is never compiled."""
+        (seeds, weights), mask = self._shape, self._limits.mask
+        if not self._has_rows:
+            return [(_by_tiles, np.arange(seeds))]
+        in_use = np.count_nonzero(mask, axis=1) if len(mask) else np.full(seeds, weights)
+        is_few = in_use <= most_edges(weights)
+        return [(_by_edges, np.flatnonzero(is_few)), (_by_tiles, np.flatnonzero(~is_few))]
+
     def run(self, firsts: Ints, factors: Floats) -> None:
-        _run(*self._arguments, _Steps(firsts, self._batch_size, factors), self._space)
+        for kernel, seeds in self._kernels():
+            if len(seeds):
+                steps = _Steps(firsts, self._batch_size, factors)
+                kernel(seeds, *self._arguments, steps, self._space)

@@ -33,9 +33,9 @@ class Wiring(NamedTuple):
 
 
 @inlined
-def edges_are_faster(in_use: Floats) -> bool:
-    """`in_use` is non-zero for each weight that counts."""
-    return bool(np.count_nonzero(in_use) <= max(len(in_use) // 2, _FEW_WEIGHTS))
+def most_edges(weights: int) -> int:
+    """With up to this many of its weights in use, a network is faster by edges."""
+    return max(weights // 2, _FEW_WEIGHTS)
 
 
 @helper

@@ -13,7 +13,7 @@ import torch
 
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.jit import compiled, helper, inlined, summing
-from rl_sweeps.networks.compiled.edges import edges_are_faster, outputs_by_edges
+from rl_sweeps.networks.compiled.edges import most_edges, outputs_by_edges
 from rl_sweeps.networks.compiled.tile import GATE, LANES, PLAIN, RELU, ROWS, flat_tile, flip, tile
 from rl_sweeps.networks.compiled.unit import SPAN
 from rl_sweeps.networks.mlp import Parameters
@@ -131,8 +131,9 @@ def _outputs(
     out: Floats, networks: Floats, sizes: Ints, inputs: Floats, hot: int, space: Workspace
 ) -> None:
     (seeds, rows, d), last = inputs.shape, space.layers[-1]
+    is_long = hot < 0 and rows >= _MANY_ROWS
     for seed in range(seeds):
-        if hot < 0 and rows >= _MANY_ROWS and edges_are_faster(networks[seed]):
+        if is_long and np.count_nonzero(networks[seed]) <= most_edges(networks.shape[1]):
             outputs_by_edges(out[seed], networks[seed], sizes, inputs[seed], space.units)
             continue
         for first in range(0, rows, BLOCK_ROWS):

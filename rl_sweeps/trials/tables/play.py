@@ -15,7 +15,6 @@ from rl_sweeps.agents.online.tables.experience import Experience
 from rl_sweeps.agents.online.tables.interface import TableAgent
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.checkpoint import Checkpoint
-from rl_sweeps.core.jit import compiled
 from rl_sweeps.rng.sampling import generator_state
 from rl_sweeps.rng.streams import Generators, Purpose, stream, streams
 from rl_sweeps.trials.base import ROUNDING
@@ -28,14 +27,14 @@ from rl_sweeps.trials.tables.world import Hold, Tally, World
 JUMPS_VERSION = 1
 """Of the numbers of long runs. See `Component.numbers_version`."""
 MOST_SHORT_STEPS = 2**17
-_SECONDS_PER_STEP, _SECONDS_PER_BACKUP = 1.2e-8, 1.5e-5
+_SECONDS_PER_STEP, _SECONDS_PER_BACKUP = 1.2e-8, 3e-5
 # A jump to the next plan costs about as much as this many episodes for each pair and move.
 _EPISODES_AN_EDGE = 4
 # Of the edges, by a typical policy.
 _SHARE_REACHED = 0.6
 _MANY_PLANS = 10_000
-SHORT_KERNELS = {step_through.__module__: 8.0}
-KERNELS = SHORT_KERNELS | {jump.__module__: 12.0}
+SHORT_KERNELS = {step_through.__module__: 3.0}
+KERNELS = SHORT_KERNELS | {jump.__module__: 10.0}
 
 Shape = tuple[int, int, int]
 """States, actions and moves."""
@@ -83,7 +82,6 @@ def _table(q: Floats, policy: Floats | None) -> Floats:
     return np.array(policy, float, order="C")
 
 
-@compiled
 def _limits(visits: Ints, growth: float) -> Ints:
     grown = np.ceil(np.minimum(visits * growth, 2.0**62)).astype(np.int64)
     return np.maximum(visits + 1, grown)  # type: ignore[no-any-return]

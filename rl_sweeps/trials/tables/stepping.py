@@ -9,7 +9,7 @@ from rl_sweeps.agents.online.step import StepAgent
 from rl_sweeps.agents.stepwise import Stepper
 from rl_sweeps.core.arrays import Floats, Ints
 from rl_sweeps.core.checkpoint import Checkpoint
-from rl_sweeps.core.jit import borrowing
+from rl_sweeps.core.jit import driving
 from rl_sweeps.rng.sampling import generator_state, load, next_word, outcome, save
 from rl_sweeps.rng.streams import Purpose, stream
 from rl_sweeps.trials.tables.world import World
@@ -19,7 +19,7 @@ KERNELS = {__name__: 3.0}
 _STEPS_AT_ONCE = 2**22
 
 
-@borrowing
+@driving
 def _episodes(
     act: Any, update: Any, own: Any, world: World, generator: Ints, last: Ints, count: int
 ) -> float:

@@ -72,7 +72,8 @@ class TableAgent(EpisodicAgent):
         growths = math.log(1 + task.T / pairs) / max(math.log(self.refit_growth), 1e-12)
         episodes = np.geomspace(1, task.T, 64)
         holds = np.maximum(self.longest_hold(episodes[1:].round()), 1)
-        by_visits = math.sqrt(pairs) * growths + pairs / 2  # A first visit ends a plan too.
+        # A state's actions take turns, while states grow side by side. A first visit ends a plan.
+        by_visits = task.facts.actions * math.sqrt(task.facts.d / 2) * growths + pairs / 2
         return min(task.T, by_visits + float((np.diff(episodes) / holds).sum()))
 
     def outline(self, task: OnlineTask) -> Outline:
