@@ -14,14 +14,18 @@ for library in ("OMP", "MKL", "OPENBLAS"):
 # And a sweep takes one worker unless it asks for more, since each takes a second to start.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
+from rl_sweeps.core.garbage import collect_seldom  # noqa: E402
 from rl_sweeps.planning.identity.opened import Opened  # noqa: E402
 from rl_sweeps.planning.identity.user_code import UserCode  # noqa: E402
-from support.inline import InlineSlot  # noqa: E402
+from rl_sweeps.report.figures.files import write_figures  # noqa: E402
+from support.inline import InlinePool, InlineSlot, remember_compositions  # noqa: E402
 from support.user import InProcess, User  # noqa: E402
 
 # A shell's background job ignores Ctrl-C, and the commands that the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+collect_seldom()
+remember_compositions()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -49,8 +53,12 @@ def user(tmp_path):
 
 @pytest.fixture
 def here(user, capsys, monkeypatch):
-    monkeypatch.setattr("rl_sweeps.report.outputs.write_figures", lambda *_: True)
+    def draw_if_asked(*arguments):
+        return write_figures(*arguments) if user.draws else True
+
+    monkeypatch.setattr("rl_sweeps.report.outputs.write_figures", draw_if_asked)
     monkeypatch.setattr("rl_sweeps.launch.local._Slot", InlineSlot)
+    monkeypatch.setattr("rl_sweeps.workflow.accept.process_pool", InlinePool)
     monkeypatch.chdir(user.home)
     return InProcess(user, capsys)
 

@@ -8,7 +8,6 @@ from rl_sweeps.core.keys import top_key
 from rl_sweeps.hunt import hunting
 from rl_sweeps.planning.cells import check_keys, component
 from rl_sweeps.planning.compose import Composer
-from rl_sweeps.planning.overrides import from_text, make_parser
 from rl_sweeps.planning.review import reviewing
 
 FOUND = 3
@@ -17,8 +16,7 @@ _GROUPS = ("agent", "architecture")
 
 def hunt(arguments: Namespace) -> int:
     composer, own_keys = Composer(arguments.config_dir), hunting.HuntSettings.model_fields
-    parser = make_parser(composer.hydra.config_loader)
-    overrides = [from_text(text, parser) for text in arguments.overrides]
+    overrides = list(map(composer.files.parse, arguments.overrides))
     for one in overrides:
         if one.key not in own_keys and top_key(one.key) not in _GROUPS:
             raise unknown("key of hunt", one.key, [*_GROUPS, *own_keys])

@@ -1,6 +1,5 @@
 """Chooses the command and sets the exit status. Imports are late, so that --help is quick."""
 
-import gc
 import logging
 import os
 import sys
@@ -9,10 +8,9 @@ from importlib import import_module
 
 from rl_sweeps.cli.arguments import COMMANDS, parse
 from rl_sweeps.core.errors import InputError
+from rl_sweeps.core.garbage import collect_seldom
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-# A large plan is a million objects that all stay alive, and Python would scan them again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return FAILED
     os.environ["MPLBACKEND"] = "agg"  # A notebook's would need packages that may not be here.
     logging.basicConfig(format="%(message)s")
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     try:
         command, arguments = parse(sys.argv[1:] if argv is None else argv)
         module, function = COMMANDS[command].entry.split(":")

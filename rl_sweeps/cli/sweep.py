@@ -10,7 +10,8 @@ from rl_sweeps.cli.main import FAILED, INTERRUPTED
 from rl_sweeps.cli.printer import Printer
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.keys import PRIMARY
-from rl_sweeps.planning.compose import CONFIG_NAME, Composer
+from rl_sweeps.planning.compose import Composer
+from rl_sweeps.planning.config_files import CONFIG_NAME
 from rl_sweeps.planning.planner import Order
 from rl_sweeps.store.checkpoints import Stopped
 from rl_sweeps.workflow import sweep as workflow
@@ -32,14 +33,14 @@ def _let_hydra_show(arguments: Namespace) -> None:
     composer = Composer(arguments.config_dir)
     try:
         if not arguments.info:
-            composer.hydra.shell_completion(CONFIG_NAME, arguments.overrides)
+            composer.files.hydra.shell_completion(CONFIG_NAME, arguments.overrides)
             return
         given = {one.key: one.values[0] for one in composer.read(arguments.overrides)}
         name = given.pop(PRIMARY, CONFIG_NAME)
-        listed = composer.hydra.config_loader.get_group_options
+        listed = composer.files.options
         lines = [f"{k}={v}" for k, v in given.items() if k in composer.groups and v in listed(k)]
         for topic in ["searchpath", "defaults"] if arguments.info == "all" else [arguments.info]:
-            composer.hydra.show_info(topic, name, lines if name == CONFIG_NAME else [])
+            composer.files.hydra.show_info(topic, name, lines if name == CONFIG_NAME else [])
     except (HydraException, ValueError) as error:
         raise InputError(str(error)) from None
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import loky
 
+from rl_sweeps.core.garbage import collect_seldom
+
 _OWN_GROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _SAFE_PATH = "PYTHONSAFEPATH"
 
@@ -37,6 +39,7 @@ def cores() -> int:
 
 def _start(then: Callable[[], None] | None) -> None:
     os.environ.pop(_SAFE_PATH, None)  # The user's code may start scripts of its own.
+    collect_seldom()
     if then:
         then()
 

@@ -9,23 +9,14 @@ import math
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, cast
 
-from hydra import version
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
-from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
-from rl_sweeps.core.errors import InputError, unknown
+from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.keys import (
     ACCURACY,
     AGENT_GROUPS,
@@ -40,13 +31,10 @@ from rl_sweeps.core.keys import (
 )
 from rl_sweeps.core.position import Tie
 from rl_sweeps.planning import hydra_launchers
-from rl_sweeps.planning.config import Root
-from rl_sweeps.planning.overrides import MAX_CELLS, Override, from_grid, from_text, make_parser
+from rl_sweeps.planning.config_files import ConfigFiles
+from rl_sweeps.planning.overrides import MAX_CELLS, Override
 from rl_sweeps.planning.ties import find_ties
-from rl_sweeps.planning.user_files import UserFiles
 
-CONFIG_PACKAGE = "rl_sweeps.conf"
-CONFIG_NAME = "config"
 _HYDRA_LAUNCHER = hydra_launchers.GROUP, hydra_launchers.PREFIX
 _SWEEPABLE = {*COMPONENT_GROUPS, *BUDGET_KEYS, "experiment"}
 
@@ -71,15 +59,6 @@ class Combination:
     def subject(self) -> str:
         """Such as 'agent=ucbvi on env=lock'."""
         return " on ".join(f"{group}={self.choices.get(group)}" for group in self.groups[:2])
-
-
-@dataclass(frozen=True)
-class _Composed:
-    pickled: bytes
-    """Its config. Loading that is several times as fast as a deep copy."""
-    choices: dict[str, Any]
-    grids: list[list[Override]]
-    hydra_launcher: dict[str, Any]
 
 
 def _by_key(overrides: Iterable[Override]) -> dict[str, Override]:
@@ -113,29 +92,14 @@ def _refuse_unsupported(override: Override) -> None:
 
 class Composer:
     def __init__(self, config_dir: Path | None = None) -> None:
-        version.setbase("1.3")
-        search_path = create_config_search_path(f"pkg://{CONFIG_PACKAGE}")
-        if config_dir is not None:
-            if not config_dir.is_dir():
-                raise InputError(f"--config-dir {config_dir} is not a folder")
-            # Ahead of the packaged files, so that the user's win.
-            search_path.prepend(
-                "user", f"{UserFiles.scheme()}://{config_dir.resolve()}", SearchPathQuery("main")
-            )
+        self.files = ConfigFiles(config_dir)
         own = [config_dir.resolve(), config_dir.resolve().parent] if config_dir else []
         self.import_paths = list(dict.fromkeys(map(str, [Path.cwd(), *own])))
-        GlobalHydra.instance().clear()
-        self.hydra = Hydra.create_main_hydra2("rl-sweeps", search_path)
-        hydra_launchers.register()
-        self._loader = self.hydra.config_loader
-        self._parser = make_parser(self._loader)
-        self._options = cache(self._loader.get_group_options)
-        self._composed: dict[tuple[str, ...], _Composed] = {}
         self.groups = {*COMPONENT_GROUPS, "seeds", "launcher", "wandb", "experiment", PRIMARY}
 
     def read(self, overrides: Iterable[str | Override]) -> list[Override]:
         """Those of Hydra's launcher become our own."""
-        given = [from_text(one, self._parser) if isinstance(one, str) else one for one in overrides]
+        given = [self.files.parse(one) if isinstance(one, str) else one for one in overrides]
         given = [one for one in given if one.key != "hydra.mode"]  # Every command is a sweep.
         theirs = [one for one in given if one.key.startswith(_HYDRA_LAUNCHER)]
         if not theirs:
@@ -143,7 +107,9 @@ class Composer:
         for one in (one for one in theirs if len(one.values) > 1):
             raise InputError(f"{one.text} is not valid: {one.key} takes one value a sweep")
         choosing = PRIMARY, "experiment", hydra_launchers.GROUP
-        composed = self._compose({one.key: one.values[0] for one in given if one.key in choosing})
+        composed = self.files.composed(
+            {one.key: one.values[0] for one in given if one.key in choosing}
+        )
         config = {"hydra": {"launcher": copy.deepcopy(composed.hydra_launcher)}}
         for one in (one for one in theirs if one.key not in choosing):
             assign(config, one.key, one.values[0])
@@ -151,88 +117,20 @@ class Composer:
         own = own or [Override("launcher", ("local",), "launcher=local")]
         return [*own, *(one for one in given if one not in theirs)]
 
-    def _load(self, name: str, lines: Sequence[str]) -> dict[str, Any]:
-        what = " ".join(lines) or name
-        try:
-            config = self._loader.load_configuration(name, list(lines), RunMode.RUN)
-        except RecursionError:
-            raise InputError(
-                f"cannot compose {what}: a file lists itself under defaults. Yours "
-                "replaces a packaged one of the same name; to build on that, give yours another"
-            ) from None
-        except (HydraException, YAMLError, UnicodeError, ValueError, OSError) as error:
-            reason = " ".join(
-                (str(error) or str(error.__cause__)).split("Config search")[0].split()
-            )
-            if "hydra/sweeper" in reason:
-                reason = hydra_launchers.NO_SWEEPER
-            elif "primary config" in reason:
-                reason = f"no {name}.yaml was found. Name its folder with --config-dir"
-            raise InputError(f"cannot compose {what}: {reason}") from None
-        return cast(dict[str, Any], OmegaConf.to_container(config))
-
-    def _over_the_defaults(self, name: str, choices: dict[str, Any]) -> dict[str, Any]:
-        """A primary config of the user's need only have what it changes."""
-        listed = self._load(name, [])["hydra"]["runtime"]["choices"]
-        first = {k: v for k, v in choices.items() if k in listed or k == "experiment"}
-        own = self._load(name, [f"{'' if k in listed else '+'}{k}={v}" for k, v in first.items()])
-        usual = self._load(CONFIG_NAME, [f"{k}={v}" for k, v in choices.items() if k not in first])
-        chosen = own["hydra"]["runtime"]["choices"]
-        own["hydra"]["runtime"]["choices"] = usual["hydra"]["runtime"]["choices"] | chosen
-        kept = {key: value for key, value in usual.items() if key not in (*chosen, "hydra")}
-        return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.merge(kept, own)))
-
-    def _compose(self, choices: dict[str, Any]) -> _Composed:
-        lines = tuple(f"{group}={option}" for group, option in sorted(choices.items()))
-        if lines in self._composed:
-            return self._composed[lines]
-        groups = {group: option for group, option in choices.items() if group != PRIMARY}
-        for group, option in groups.items():
-            if option not in (options := self._options(group)):
-                refusal = unknown(group, str(option), options)
-                if Path("conf", group, f"{option}.yaml").exists():
-                    raise InputError(f"{refusal}. For your own, add --config-dir conf")
-                raise refusal
-        if PRIMARY in choices:
-            plain = self._over_the_defaults(choices[PRIMARY], groups)
-        else:
-            plain = self._load(CONFIG_NAME, lines)
-        hydra = plain.pop("hydra")
-        if hydra["runtime"]["choices"]["hydra/sweeper"] != "basic":
-            raise InputError(hydra_launchers.NO_SWEEPER)
-        if missing := [
-            k for k, f in Root.model_fields.items() if f.is_required() and k not in plain
-        ]:
-            raise InputError(
-                f"{missing[0]} is not set. A config.yaml under --config-dir replaces the packaged "
-                "one, so it needs all the keys that --help lists"
-            )
-        params = (hydra["sweeper"].get("params") or {}).items()  # Those are in Hydra's grammar.
-        grids = list(map(from_grid, plain.pop("grids", None) or []))
-        grids = grids or [self.read(f"{key}={value}" for key, value in params)]
-        common = from_grid(plain.pop("every_grid", {}))
-        composed = _Composed(
-            pickle.dumps(plain),
-            hydra["runtime"]["choices"],
-            [common + own for own in grids],
-            hydra["launcher"],
-        )
-        return self._composed.setdefault(lines, composed)
-
     def _grids(self, command: dict[str, Override]) -> Iterator[dict[str, Override]]:
         """Each experiment's grids, in which the command's overrides replace the file's."""
         experiments = command["experiment"].values if "experiment" in command else [None]
         for experiment in experiments:
             primary = {PRIMARY: command[PRIMARY].values[0]} if PRIMARY in command else {}
             chosen = {"experiment": experiment} if experiment else {}
-            composed, usual = self._compose(primary | chosen), self._compose(primary)
+            composed, usual = self.files.composed(primary | chosen), self.files.composed(primary)
             launcher = (
                 [] if "launcher" in command else hydra_launchers.as_own(composed.hydra_launcher)
             )
             if experiment and replace(composed, choices={}) == replace(usual, choices={}):
                 raise InputError(f"experiment={experiment} sets nothing: give its file some grids")
             for own in composed.grids:
-                grid = _by_key([*launcher, *own])
+                grid = _by_key([*launcher, *self.read(own)])
                 if command.keys() & {SAMPLES, ACCURACY}:
                     grid = {
                         k: override for k, override in grid.items() if k not in (SAMPLES, ACCURACY)
@@ -267,14 +165,14 @@ class Composer:
 
     def _names_a_class(self, group: str, option: Any) -> bool:
         is_dotted = group in COMPONENT_GROUPS and "." in str(option)
-        return is_dotted and option not in self._options(group)
+        return is_dotted and option not in self.files.options(group)
 
     def _combination(self, values: dict[str, Any], grid: dict[str, Override]) -> Combination:
         values, grid = _spelt_out(values, grid)
         options = {key: value for key, value in values.items() if key in self.groups}
         options = {key: value for key, value in options.items() if key != TRIAL or value}
         classes = {key: path for key, path in options.items() if self._names_a_class(key, path)}
-        composed = self._compose({k: v for k, v in options.items() if k not in classes})
+        composed = self.files.composed({k: v for k, v in options.items() if k not in classes})
         config = pickle.loads(composed.pickled) | {k: {TARGET: path} for k, path in classes.items()}
         choices = composed.choices | {k: path.rpartition(".")[2] for k, path in classes.items()}
         flattened = _flatten_parts(config["agent"], values)

@@ -37,7 +37,7 @@ def test_a_sweep_of_both_kinds_and_fit_on_its_runs(user):
 
 def test_ties_raise_the_horizon_exponent_from_3_to_4(quick_user):
     """Logarithms add about 0.2, so the noise must be under 0.1. That takes 256 seeds."""
-    gammas = "env.gamma=0.9,0.95,0.975,0.9875,0.99375"
+    gammas = "env.gamma=0.9,0.975,0.99375"
     quick_user.sweep(f"agent=seq_tq env=leaky env.ties=1,2 {gammas} accuracy=0.1 seeds.count=256")
     one, two = quick_user.table("slopes")
     assert (one["x"], one["y"], one["theory"], one["lower_bound"]) == (

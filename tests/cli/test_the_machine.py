@@ -74,7 +74,7 @@ def test_a_trial_with_no_claim_whose_runs_all_fail_is_reported(here):
 def test_workers_start_on_different_kernels_if_none_is_compiled(monkeypatch):
     monkeypatch.setattr("rl_sweeps.launch.order.is_cached", lambda _: False)
     cells = planned("agent=eps_greedy,dnn_vi env=lock env.gap=0.25 T=100,400,1600").cells
-    names = {cell.id: (cell.position.agent, cell.position.budget) for cell in cells}
+    names = {cell.id: (cell.position.labels["agent"], cell.position.budget) for cell in cells}
     first = slopes_first(missing_jobs(cells), cells)[:2]
     assert [names[job.cell_id] for job in first] == [("dnn_vi", 100), ("eps_greedy", 100)]
 

@@ -160,9 +160,9 @@ def test_a_trial_is_published_with_or_without_an_axis(here, server, runs):
 def test_every_panel_has_data_after_an_extension_that_outnumbers_the_limit(here, server):
     here.user.draws = True
     here.sweep(TOY)
-    here.user.run("publish", "out")
+    here.run("publish out")
     here.sweep(f"{TOY} env.instance=range(0,12) seeds.count=2")
-    assert "Workspace: " in here.user.run("publish", "out")
+    assert "Workspace: " in here.run("publish out")
     assert empty_panels(server) == []
     assert max(len(runs) for _, runs in panels(server)["Means"]) == 13
 

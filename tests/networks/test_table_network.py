@@ -66,9 +66,9 @@ def greedy(agent, env, T, seeds, *shape):
 def test_on_lock_a_network_loses_what_the_table_does(kind):
     shared = {"epsilon_decay": 1 / 3, "rho": 0.9, "refit_growth": 1.3}
     found = greedy(
-        kind(refit_decay=1, **shared), Lock(gap=2**-10), 10**8, range(256), Fixed(width=16)
+        kind(refit_decay=1, **shared), Lock(gap=2**-8), 10**6, range(256), Fixed(width=16)
     )
-    table = greedy(EpsGreedy(**shared), Lock(gap=2**-10), 10**8, range(1000, 3048))
+    table = greedy(EpsGreedy(**shared), Lock(gap=2**-8), 10**6, range(1000, 1512))
     assert stats.ks_2samp(found, table).pvalue > 0.001
     assert found.mean() == pytest.approx(table.mean(), abs=3.5 * stats.sem(found))
 

@@ -114,9 +114,10 @@ def test_accept_works_after_the_new_command_was_given_and_a_setting_was_added(la
 
 def test_accept_reruns_a_network_in_its_own_batch(lab):
     line = "agent=slow_network env=linear T=30 seeds.count=5 seeds.per_job=3"
-    lab.user.sweep(line)
+    lab.line = line
+    lab.sweep()
     lab.edit("def pause", "HARMLESS = 1\ndef pause", "faulty.py")
-    assert "with 3 rerun(s)" in lab.run("accept out")
+    assert "with 3 rerun(s)" in lab.user.run("accept", "out")
     assert "stale" not in lab.run("status out")
 
 

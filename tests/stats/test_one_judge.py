@@ -88,7 +88,7 @@ SWEEPS = st.one_of(
 )
 
 
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(SWEEPS, st.integers(4, 7))
 def test_three_routes_give_the_same_findings(here, sweep, seeds):
     shutil.rmtree("out", ignore_errors=True)

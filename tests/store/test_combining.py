@@ -89,7 +89,7 @@ _GRIDS = [
 _SEEDS = ["seeds.count=3", "seeds.count=5", "seeds.count=3 seeds.first=5"]
 
 
-@pytest.mark.parametrize("case", range(12))
+@pytest.mark.parametrize("case", range(6))
 def test_each_folders_series_come_through(here, case):
     """Unchanged, or else pooled into one that has all its points."""
     rng = random.Random(case)

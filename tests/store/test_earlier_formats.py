@@ -31,7 +31,8 @@ def stored_files(user):
 
 
 @pytest.fixture
-def released(user):
+def released(quick_user):
+    user = quick_user
     shutil.copytree(HERE / "release_0_2", user.home, dirs_exist_ok=True)
     shutil.copytree(user.out, user.home / "stored")
     return user

@@ -108,7 +108,7 @@ def test_a_folder_that_holds_one_of_our_names_is_refused_untouched(here, name):
     )
 
 
-def test_only_files_that_we_made_are_touched(here):
+def test_only_files_that_we_made_are_touched(here, quick_user):
     here.user.draws = True
     own = ["plans/0001.json", "figures/exponents.png", "runs/7/1.json", "failures/a.json", ".lock"]
     own += ["checkpoints/model.npz", "shards/00/data.npz", "slurm/rl-sweeps-notes.json"]

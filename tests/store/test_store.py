@@ -49,7 +49,8 @@ def test_a_shard_opens_with_numpy_alone_and_records_the_libraries(quick_user):
         assert json.loads(shard["about"].tobytes())["setup"]["versions"]["numpy"] == np.__version__
 
 
-def test_online_runs_take_under_2_kb_each_as_the_dry_run_says(user):
+def test_online_runs_take_under_2_kb_each_as_the_dry_run_says(quick_user):
+    user = quick_user
     line = "agent=dqn env=chain env.H=2 T=300 seeds.count=64"
     user.draws = True
     said = re.search(r"about (\d+) files, with ([\d.]+) MB", user.sweep(line, "dry_run=true"))
@@ -68,7 +69,8 @@ def test_two_commands_at_once_compute_each_run_once(user):
 
 
 @pytest.mark.parametrize("kind", SLOW)
-def test_goes_on_after_ctrl_c_a_killed_worker_and_a_killed_command(user, kind):
+def test_goes_on_after_ctrl_c_a_killed_worker_and_a_killed_command(quick_user, kind):
+    user = quick_user
     expected = user.unbroken(SLOW[kind] + " seeds.count=1")
     line = f"{SLOW[kind]} seeds.count=1 checkpoint_minutes=1e-9"
     user.hold()
@@ -138,7 +140,8 @@ def test_a_damaged_checkpoint_starts_over_and_says_so(planned, caplog):
 BATCHED = "agent=brittle env=garnet T=60 seeds.count=4 checkpoint_minutes=1e-9"
 
 
-def test_an_exception_in_a_batch_keeps_its_checkpoint(user):
+def test_an_exception_in_a_batch_keeps_its_checkpoint(quick_user):
+    user = quick_user
     expected = user.unbroken(BATCHED)
     (user.home / "raise").touch()
     assert "trying again from its checkpoint" in user.sweep(BATCHED, status=1)
@@ -151,7 +154,8 @@ def test_an_exception_in_a_batch_keeps_its_checkpoint(user):
     assert not list(user.out.glob("checkpoints/*"))
 
 
-def test_a_batch_that_runs_out_of_memory_is_halved(user):
+def test_a_batch_that_runs_out_of_memory_is_halved(quick_user):
+    user = quick_user
     expected = user.unbroken(BATCHED)
     (user.home / "small-memory").touch()
     assert "4 seeds at once ran out of memory" in user.sweep(BATCHED)

@@ -1,15 +1,44 @@
-"""Stands in for a worker process, which takes a second or two to start."""
+"""What lets commands run quickly in the tests' own process."""
 
+import copy
 import sys
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
+from pathlib import Path
 
 from rl_sweeps.launch.worker import Worker
+from rl_sweeps.planning.config_files import ConfigFiles
 from rl_sweeps.planning.identity.opened import Opened
 from rl_sweeps.planning.identity.user_code import UserCode
 from rl_sweeps.store.folder import Store
 
 
+def remember_compositions():
+    """Hydra would compose the same few files thousands of times. It still sees every edit."""
+    load, known = ConfigFiles._load, {}
+
+    def remembering(files, name, lines):
+        sources = files.hydra.config_loader.get_sources()
+        folders = [Path(source.path) for source in sources if source.provider == "user"]
+        texts = {(p.relative_to(f), p.read_bytes()) for f in folders for p in f.rglob("*.y*ml")}
+        if (key := (name, *lines, frozenset(texts))) not in known:
+            known[key] = load(files, name, lines)
+        return copy.deepcopy(known[key])
+
+    ConfigFiles._load = remembering
+
+
+class InlinePool(Executor):
+    def __init__(self, *_):
+        pass
+
+    def submit(self, function, *arguments):
+        (future := Future()).set_result(function(*arguments))
+        return future
+
+
 class InlineSlot:
+    """Stands in for a worker process, which takes a second or two to start."""
+
     def __init__(self, folder, threads):
         self._folder, self._worker = folder, None
 

@@ -1,6 +1,7 @@
 """A user's working folder, and the command run in it."""
 
 import csv
+import logging
 import os
 import re
 import shutil
@@ -123,7 +124,13 @@ class InProcess:
         return self.run_arguments(line.split(), status)
 
     def run_arguments(self, arguments, status):
-        ended, output = main(list(map(str, arguments))), "".join(self._capsys.readouterr())
+        # pytest's own handlers keep the command from adding this one.
+        logging.getLogger().addHandler(warnings := logging.StreamHandler())
+        try:
+            ended = main(list(map(str, arguments)))
+        finally:
+            logging.getLogger().removeHandler(warnings)
+        output = "".join(self._capsys.readouterr())
         assert ended == status, output
         return output
 

@@ -242,7 +242,8 @@ class Declared"""
     assert api.fit(api.load("out"), "trial.n", "error")[0].verdict == "linear"
 
 
-def test_a_measures_name_stays_text(user):
+def test_a_measures_name_stays_text(quick_user):
+    user = quick_user
     user.draws, name = True, "../<b>=$x^$ T"
     source = (user.home / "experiments.py").read_text()
     changed = source.replace('"error": self.n', f'"{name}": self.n, "samples": 1 + rng.random()')

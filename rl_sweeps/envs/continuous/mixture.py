@@ -22,7 +22,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
-from rl_sweeps.core.arrays import Floats, Ints
+from rl_sweeps.core.arrays import Floats, Ints, max_over_actions
 from rl_sweeps.core.facts import EpisodicFacts
 from rl_sweeps.core.jit import compiled
 from rl_sweeps.core.places import Array, Place, on_host, place_of
@@ -122,7 +122,9 @@ class MixtureProblem(EpisodicProblem):
         rewards, p_high = self._model(self.nodes)
         for h in reversed(range(H)):
             low, high = self.integrals[h + 1]
-            self.integrals[h] = self._integrate((rewards + low + (high - low) * p_high).max(axis=1))
+            self.integrals[h] = self._integrate(
+                max_over_actions(rewards + low + (high - low) * p_high)
+            )
 
     @classmethod
     def side_by_side(cls, problems: Sequence[EpisodicProblem]) -> Playable:

@@ -5,8 +5,9 @@ been saved over it since.
 """
 
 import ast
+import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import invalidate_caches
@@ -35,6 +36,11 @@ def _file(module: str) -> Path | None:
             spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
         return Path(spec.origin) if spec and spec.origin and spec.has_location else None
     return None
+
+
+def _file_of(module: object) -> str:
+    """Asking a lazy module for an attribute would import it."""
+    return (vars(module).get("__file__") or "") if type(module) is ModuleType else ""
 
 
 class _Loader(SourceFileLoader):
@@ -134,29 +140,37 @@ class UserCode:
         Opened.watching.append(self.opened)
         invalidate_caches()
 
-    def _take_out(self, is_wanted: Callable[[str, str], bool]) -> dict[str, ModuleType]:
-        """Of `sys.modules`, by name and file. A package with compiled parts cannot be reloaded."""
-        files = {
-            n: vars(m).get("__file__") for n, m in sys.modules.items() if type(m) is ModuleType
-        }
+    def _take_out(self, names: Iterable[str]) -> dict[str, ModuleType]:
+        """Of `sys.modules`. A package with compiled parts cannot be reloaded."""
+        if not (wanted := {name for name in names if _file_of(sys.modules.get(name))}):
+            return {}
+        packages = set(map(top_package, wanted))
+        files = {n: _file_of(m) for n, m in sys.modules.items() if top_package(n) in packages}
         compiled = {top_package(n) for n, file in files.items() if file and file[-3:] != ".py"}
-        wanted = {name for name, file in files.items() if file and is_wanted(name, file)}
-        packages = set(map(top_package, wanted)) - compiled
         return {
             name: sys.modules.pop(name)
             for name, file in files.items()
-            if top_package(name) in packages and (name in wanted or not file)
+            if top_package(name) not in compiled
+            and (name in wanted or (not file and type(sys.modules[name]) is ModuleType))
         }
 
-    def _lies_at_home(self, module: str, file: str) -> bool:
-        stems = (str(Path(folder, top_package(module))) for folder in self.import_paths)
-        is_ours = module.startswith(("__", PACKAGE))
-        return not is_ours and file.startswith(tuple(stems)) and not is_library(Path(file))
+    def _imported_from_home(self) -> Iterator[str]:
+        files = [(name, _file_of(module)) for name, module in sys.modules.items()]
+        for folder in (os.path.join(one, "") for one in self.import_paths):
+            for name, file in files:
+                is_here = file.startswith(folder) and file.startswith(
+                    top_package(name), len(folder)
+                )
+                if is_here and not (name.startswith(("__", PACKAGE)) or is_library(Path(file))):
+                    yield name
 
     @contextmanager
     def installed(self, afresh: bool = True) -> Iterator[None]:
         """`afresh` reads even a file that a notebook has imported, and may have changed since."""
-        before, earlier = list(sys.path), self._take_out(self._lies_at_home) if afresh else {}
+        before, earlier = (
+            list(sys.path),
+            self._take_out(self._imported_from_home() if afresh else ()),
+        )
         self.install()
         try:
             with self.at_home():
@@ -165,5 +179,5 @@ class UserCode:
             sys.meta_path.remove(self)
             Opened.watching.remove(self.opened)
             sys.path[:] = before
-            self._take_out(lambda module, _: module in self.imported)
+            self._take_out(self.imported)
             sys.modules.update(earlier)
