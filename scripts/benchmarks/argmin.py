@@ -1,17 +1,18 @@
-"""How near the networks' fits come to the argmin, what more effort changes, and what they cost."""
+"""How near the networks' fits come to the argmin, and what more effort changes."""
 
-import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
+from rl_sweeps.api import make, run
+from rl_sweeps.core.checkpoint import Checkpoint
+from rl_sweeps.networks.q_network import QNetwork
 from rl_sweeps.stats.slopes import Points
-from timing import HERE, ROOT, row, timed
+from timing import row, timed
 
 PAIRS = [
     ("dnn_vi", {"name": "besov", "alpha": 2}),
@@ -19,7 +20,6 @@ PAIRS = [
     ("snn_vi", {"name": "barron"}),
     ("snn_vi", {"name": "linear"}),
 ]
-RELEASE = "16d1078"
 # Seeds that no pilot used.
 FIRST_SEED = 100
 
@@ -58,33 +58,35 @@ def effort():
             row(f"`{agent}` on `{env['name']}`, {y}", f"slope {shown(own.slope())}", text)
 
 
-def _one_run(agent, env, T, seeds=1, longer=0, code=None):
-    variables = os.environ | ({"PYTHONPATH": code} if code else {})
-    command = [sys.executable, HERE / "one_run.py", json.dumps([agent, env, T, seeds, longer])]
-    return json.loads(subprocess.check_output(command, env=variables))
+def _squared_error(network, loss):
+    values = np.take_along_axis(network.predict(loss.inputs), loss.actions[..., None], axis=2)
+    return ((values[..., 0].astype(float) - loss.targets) ** 2).sum(axis=1)
 
 
-def _cost(found):
-    return f"{found['seconds']:.3g} s, loss {found['loss']:+,.0f}"
+def _gap(agent, env, T, seeds):
+    """In units of the noise's variance over n, which is what one free parameter takes off."""
+    real, last = QNetwork.fit, []
+
+    def fit(network, loss, *rest):
+        real(network, loss, *rest)
+        last[:] = network, loss
+
+    keys = {key: value for key, value in env.items() if key != "name"}
+    with patch.object(QNetwork, "fit", fit):
+        played = make("env", env["name"], instance=0, **keys)
+        run(make("agent", agent, effort_check=None), played, T=T, seeds=seeds)
+    network, loss = last
+    before, limits = _squared_error(network, loss), network.limits
+    real(network, loss, 16, Checkpoint())
+    gaps = loss.actions.shape[1] * (before / _squared_error(network, loss) - 1)
+    return gaps.mean(), limits.nonzeros or sum(limits.layer_parameters)
 
 
 def gaps():
     """What 16 times the steps take off the last fit's loss."""
     for agent, env in PAIRS:
-        for T, seeds in ((2000, 8), (32_000, 4), (1_000_000, 1)):
-            found = _one_run({"name": agent, "effort_check": None}, env, T, seeds, longer=16)
-            gap = f"a gap of {found['gap']:.0f}, with {found['size']:,} weights"
-            row(f"`{agent}` on `{env['name']}`, T={T:,}", _cost(found), gap)
-
-
-def long_runs():
-    """With two passes, whose loss is nearer to that of release 0.3.0 than the default's."""
-    with TemporaryDirectory() as old:
-        archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
-        subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
-        Path(old, "rl_sweeps/conf").symlink_to("../conf")
-        for agent, env in PAIRS[:3]:
-            then = _one_run({"name": agent}, env, 10**6, code=old)
-            now = _one_run({"name": agent, "effort_check": None, "passes": 2}, env, 10**6)
-            work, ratio = f"`{agent}` on `{env['name']}`, T=1e6", then["seconds"] / now["seconds"]
-            row(work, _cost(now), f"0.3.0: {_cost(then)}", ratio)
+        for T, seeds in ((2000, 8), (32_000, 4)):
+            gap, size = _gap(agent, env, T, seeds)
+            row(
+                f"`{agent}` on `{env['name']}`, T={T:,}", f"a gap of {gap:.0f}", f"{size:,} weights"
+            )

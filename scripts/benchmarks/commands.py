@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -28,25 +29,21 @@ def sweep_seconds(line, workers):
 
 
 def workers():
-    """The last sweep has next to no work, so it shows the time that workers cannot share."""
     sweep_seconds("T=10 wandb=disabled", 1)  # It may compile.
-    pinned = "env.instance=0 agent.refit_decay=0"
-    short = f"agent=dnn_vi {pinned} seeds.count=32 T="
-    for line, rounds in [
-        (f"{short}2000,4000,8000", 2),
-        (f"{short}2,3,4", 3),
-    ]:
-        measures = [partial(sweep_seconds, f"{line} wandb=disabled", n) for n in (1, 2)]
-        one, two = in_turns(measures, rounds, min)
-        row(f"`{line}` on 2 workers", f"{two:.1f} s", f"on 1: {one:.1f} s", one / two)
+    line = "agent=dnn_vi env.instance=0 agent.refit_decay=0 seeds.count=32 T=500,1000,2000"
+    one, two = in_turns(
+        [partial(sweep_seconds, f"{line} wandb=disabled", n) for n in (1, 2)], 2, min
+    )
+    row(f"`{line}` on 2 workers", f"{two:.1f} s", f"on 1: {one:.1f} s", one / two)
 
 
 def latency():
     row("`--help`", f"{best(lambda: command('--help')):.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         quickstart = f"experiment=quickstart out={folder}/quickstart"
-        row("The quickstart", f"{best(lambda: command(quickstart), 1):.0f} s")
-        row("The quickstart again", f"{best(lambda: command(quickstart)):.1f} s")
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=f"{folder}/kernels"):
+            row("The quickstart, compiling", f"{best(lambda: command(quickstart), 1):.0f} s")
+            row("The quickstart", f"{_new_sweep_seconds('experiment=quickstart')[0]:.0f} s")
         first = "agent=eps_greedy,ucbvi env=lock T=1e8,1e10,1e12 seeds.half_width=0.02"
         row("The first worst case", f"{_new_sweep_seconds(first)[0]:.0f} s")
         many = (
@@ -74,9 +71,7 @@ def publishing():
     _new_sweep_seconds(cheap)  # It may compile.
     for line, rounds in [
         ("agent=seq_tq env=garnet samples=1e4,1e5,1e6", 5),
-        (cheap, 5),
         ("agent=seq_tq env=garnet env.instance=range(0,200) samples=1e3,1e4,1e5", 3),
-        ("experiment=quickstart", 2),
     ]:
         modes = [partial(_new_sweep_seconds, f"{line} wandb={m}") for m in ("offline", "disabled")]
         offline, without = in_turns(modes, rounds, partial(np.min, axis=0))
@@ -137,8 +132,8 @@ def in_own_process(code):
 def growth():
     pinned = "make('agent', 'dnn_vi', refit_decay=0), make('env', 'besov', instance=0)"
     for power in (4, 5, 6):
-        cost = in_own_process(f"run({pinned}, T=10**{power}, architecture='fixed')")
-        row(f"`dnn_vi`, width 32, 8 seeds, T=1e{power}", cost)
+        cost = in_own_process(f"run({pinned}, T=10**{power}, architecture='fixed', seeds=1)")
+        row(f"`dnn_vi`, width 32, 1 seed, T=1e{power}", cost)
     for power in (4, 5, 6):
         env = f"make('env', 'garnet', states=10**{power}, instance=0)"
         cost = in_own_process(f"run('seq_tq', {env}, samples=400 * 10**{power}, seeds=1)")

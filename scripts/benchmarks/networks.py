@@ -42,19 +42,11 @@ def batching():
     for name in ENVS:
         trial(name, T=10).run([0])
         whole = trial(name)
-        ours = timed(partial(whole.run, range(32)))
+        ours = timed(partial(whole.run, range(8)))
         with patch.object(q_network, "QNetwork", PlainQNetwork):
-            plain = timed(lambda: [whole.run([seed])[0] for seed in range(32)])  # noqa: B023
+            plain = timed(lambda: [whole.run([seed])[0] for seed in range(8)])  # noqa: B023
         baseline = f"torch.nn, a seed at a time: {summary(*plain)}"
-        row(f"`{name}`, T=2000, 32 seeds", summary(*ours), baseline, plain[0] / ours[0])
-
-
-def refits():
-    for name in ENVS:
-        trial(name, T=10).run([0])
-        ours, every = (timed(partial(trial(name, refit_growth=g).run, range(8))) for g in (1.3, 1))
-        baseline = f"a refit every episode: {summary(*every)}"
-        row(f"`{name}`, T=2000, 8 seeds", summary(*ours), baseline, every[0] / ours[0])
+        row(f"`{name}`, T=2000, 8 seeds", summary(*ours), baseline, plain[0] / ours[0])
 
 
 def path_norm():

@@ -9,8 +9,8 @@ from rl_sweeps.planning.config import thread_limits
 
 ROWS = {
     "oracles": ["kernels", "counts"],
-    "networks": ["batching", "path_norm", "wide_step", "dqn", "gpu", "refits"],
-    "argmin": ["effort", "gaps", "long_runs"],
+    "networks": ["batching", "path_norm", "wide_step", "dqn", "gpu"],
+    "argmin": ["effort", "gaps"],
     "hunts": ["wrong_agents", "right_agents", "step_agents"],
     "tables": ["play", "rlberry", "spacing"],
     "lock": ["designs", "optimists"],
