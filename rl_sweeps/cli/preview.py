@@ -8,7 +8,7 @@ from rich.console import Console
 from rl_sweeps.core.cell import Cell
 from rl_sweeps.core.records import describe, grouped
 from rl_sweeps.launch.jobs import runs_of
-from rl_sweeps.report.wording import amount, duration
+from rl_sweeps.report.wording import amount, duration, plural
 from rl_sweeps.stats.lines import chosen_over, members_of, points_of
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def print_preview(console: Console, preview: "Preview") -> None:
         summary += f"{in_queue} in SLURM's queue, "
     summary += f"{len(runs_of(jobs))} to compute"
     if jobs:
-        summary += f" in {len(jobs)} jobs, {preview.time}"
+        summary += f" in {plural(len(jobs), 'job')}, {preview.time}"
         if any(c.position.budget_key and not c.packing.cost.is_known for c in preview.plan.cells):
             summary += " (dry_run=true times a small run)"
     console.print(summary)

@@ -10,7 +10,7 @@ from rl_sweeps.core.records import grouped
 
 Grid = dict[str, list[str]]
 """The values of each key, as text."""
-_WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_][\w./]*", re.IGNORECASE | re.ASCII)
+_WORD = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_][\w./-]*", re.IGNORECASE | re.ASCII)
 
 
 def typed(value: Any) -> str:

@@ -51,12 +51,16 @@ class Series:
 
     @property
     def main(self) -> Finding:
-        """The worst total is only its forced part at the largest gap, so there the other leads."""
+        """The usual one, unless that has no claim and another has.
+
+        The worst total is only its forced part at the largest gap, so there the other part leads.
+        """
         first = self.findings[0]
         leading = [finding for finding in self.findings if finding.measure.leads]
         if first.is_worst_case:
             leading += (f for f in self.parts_of(first) if f.measure.judged)
-        return leading[0] if leading else first
+        usual = leading[0] if leading else first
+        return next((f for f in (usual, *self.findings) if f.bound and f.verdict), usual)
 
     def parts_of(self, total: Finding) -> list[Finding]:
         parts = (f for f in self.findings if f.measure.part_of == total.measure.name)

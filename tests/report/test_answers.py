@@ -31,6 +31,17 @@ def test_the_terminal_counts_then_names_what_is_broken_and_explains_each_verdict
     assert all(VERDICTS[verdict].startswith(words) for verdict, words in explained.items())
 
 
+def test_a_series_whose_only_claim_is_on_its_own_measure_leads_with_that(here):
+    output = here.sweep("agent=experiments.Switching env=chain T=10,40,160")
+    assert "switches in T" in output
+    assert "has no claim" not in output
+
+
+def test_a_next_command_names_its_folder_plainly(here):
+    output = here.sweep(f"{PLANTED} agent.spread=0.7 out=runs/a-1")
+    assert re.search(r"rl-sweeps agent=.* out=runs/a-1\n", output)
+
+
 def test_an_inconclusive_slope_is_marked_wherever_it_shows_and_its_command_helps(here):
     output = here.sweep(f"{PLANTED} agent.spread=0.7 seeds.count=8")
     (row,) = (row for row in here.user.table("slopes") if row["y"] == "error")

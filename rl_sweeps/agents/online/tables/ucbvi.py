@@ -49,4 +49,6 @@ class Ucbvi(TableAgent):
 
     def outline(self, task: OnlineTask) -> Outline:
         note = f"the bonus is {self.bonus:g} times Hoeffding's radius, under the proof's"
+        if not self.bonus:
+            note = "it has no bonus, so it stops exploring once it has tried each action"
         return replace(super().outline(task), notes=(note,))
