@@ -24,7 +24,7 @@ def risky(wins, sure):
 
 
 def test_the_command_writes_a_find_that_its_replay_confirms(here):
-    output = here.run_arguments(["hunt", "agent=slips.NoBonus", "out='a (1)'"], 3)
+    output = here.user.run("hunt", "agent=slips.NoBonus", "out='a (1)'", status=3)
     assert "broken by an MDP of 2 states, 2 actions and 1 step" in output
     folder = here.user.home / "a (1)"
     command = (folder / "replay.txt").read_text().strip()

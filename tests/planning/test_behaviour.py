@@ -228,3 +228,9 @@ def test_accept_reruns_every_budget_marks_the_runs_and_can_be_undone(here, libra
     here.run("accept out --undo")
     assert {row["stale"] for row in here.user.table()} == {"mine.py changed"}
     assert errors(here) == before
+
+
+def test_code_that_is_the_first_to_use_the_temporary_folder_does_not_hang(user):
+    source = "import tempfile\nfrom faulty import Toy\ntempfile.TemporaryFile().close()"
+    (user.home / "scratch.py").write_text(f"{source}\nclass Mine(Toy): pass")
+    assert "ok" in user.run("check", "agent=scratch.Mine")

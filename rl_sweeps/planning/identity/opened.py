@@ -24,6 +24,7 @@ _OURS = tuple(f"rl_sweeps.{name}." for name in ("core", "planning", "store", "la
 _NOT_FOR_THE_USER = *_OURS, "numba.", "linecache"
 _CACHED = re.compile(r"__pycache__/(\w+)\.[^/]*\.pyc$")
 _EVENTS = {"open", "ctypes.dlopen", "os.remove", "os.rename", "shutil.rmtree"}
+_scratch = cache(tempfile.gettempdir)
 
 
 class WouldWrite(BaseException):
@@ -84,7 +85,7 @@ class Opened:
         is_machines = any(map(path.is_relative_to, _SYSTEM)) or "/." in str(path.parent)
         if is_library(path) or "__pycache__" in path.parts or (is_machines and not at_home):
             return
-        is_scratch = path.is_relative_to(tempfile.gettempdir()) and not at_home
+        is_scratch = path.is_relative_to(_scratch()) and not at_home
         if writes and not (self.may_write or is_scratch):
             raise WouldWrite
         moves_along = path.is_relative_to(self._folders[0]) or not os.path.isabs(given)
@@ -108,4 +109,5 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
 @cache
 def listen() -> None:
     """A hook cannot be taken away, so it waits until some code of the user's is loaded."""
+    _scratch()  # Finding it opens a file under a lock, for which the hook would then wait for ever.
     sys.addaudithook(_hear)
