@@ -107,3 +107,10 @@ api.sweep({"agent.regressor": Squashed}, dry_run=True)
 def test_the_readme_catches_its_wrong_bound_and_prints_what_it_shows(user):
     (shown,) = re.findall(r"```text\n(.*?)```", (DOCS.parent / "README.md").read_text(), re.DOTALL)
     assert shown in in_a_notebook(user, Page("../README.md").cells)
+
+
+def test_fits_example_prints_what_its_page_shows(here):
+    (shown,) = re.findall(r"```text\n(.*?)```", (DOCS / "fit.md").read_text(), re.DOTALL)
+    page = Page("fit.md")
+    exec(page.cells[0], {})
+    assert shown.split() == here.run_arguments(page.command("fit"), 0).split()[: len(shown.split())]

@@ -57,13 +57,9 @@ def _caption(finding: Finding) -> str:
 
 
 def exponents_chart(series: Sequence[Series]) -> Chart | None:
-    """A row a finding. If they are too many, a row a series, those that need a look first."""
+    """A row a series, for the finding that it leads with. Those that need a look come first."""
     title = "Measured exponents against theory"
-    every = [f for one in series for f in one.findings if f.measure.judged]
-    shown = [f for f in every if not math.isnan(f.slope.value)]
-    if len(shown) > MAX_ROWS:
-        shown = [f for f in map(lead, series) if not math.isnan(f.slope.value)]
-        title += ": one measure of each series"
+    shown = [f for f in map(lead, series) if not math.isnan(f.slope.value)]
     shown.sort(key=lambda finding: outcome_of(finding).rank)
     if len(shown) > MAX_ROWS:
         title += f", for {MAX_ROWS} of {len(shown)}. Broken and undecided claims come first"
