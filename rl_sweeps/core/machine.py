@@ -8,8 +8,6 @@ from typing import Any
 
 import loky
 
-from rl_sweeps.core.garbage import collect_seldom
-
 _OWN_GROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _SAFE_PATH = "PYTHONSAFEPATH"
 
@@ -39,7 +37,6 @@ def cores() -> int:
 
 def _start(then: Callable[[], None] | None) -> None:
     os.environ.pop(_SAFE_PATH, None)  # The user's code may start scripts of its own.
-    collect_seldom()
     if then:
         then()
 

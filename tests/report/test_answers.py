@@ -122,4 +122,4 @@ def test_a_broken_claim_comes_with_what_sets_its_agent_apart_from_the_theorems(h
         "agent=ucbvi agent.bonus=0 env=lock env.gap=0.25 T=1e4,2e4,4e4 seeds.count=64"
     )
     assert "The one series breaks its claim" in output
-    assert "under the proof's" in output
+    assert "it has no bonus" in output

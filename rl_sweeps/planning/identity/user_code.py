@@ -158,19 +158,15 @@ class UserCode:
         files = [(name, _file_of(module)) for name, module in sys.modules.items()]
         for folder in (os.path.join(one, "") for one in self.import_paths):
             for name, file in files:
-                is_here = file.startswith(folder) and file.startswith(
-                    top_package(name), len(folder)
-                )
+                is_here = file.startswith(folder) and file.startswith(folder + top_package(name))
                 if is_here and not (name.startswith(("__", PACKAGE)) or is_library(Path(file))):
                     yield name
 
     @contextmanager
     def installed(self, afresh: bool = True) -> Iterator[None]:
         """`afresh` reads even a file that a notebook has imported, and may have changed since."""
-        before, earlier = (
-            list(sys.path),
-            self._take_out(self._imported_from_home() if afresh else ()),
-        )
+        before = list(sys.path)
+        earlier = self._take_out(self._imported_from_home()) if afresh else {}
         self.install()
         try:
             with self.at_home():
