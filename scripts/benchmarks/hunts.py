@@ -15,7 +15,7 @@ from rl_sweeps.trials.online import OnlineTrial
 from support.lab import slips
 from timing import best, in_turns, row
 
-REPEATS = 2
+REPEATS = 20
 
 
 def hunted(agent, seed):
