@@ -130,7 +130,7 @@ class Composer:
             if experiment and replace(composed, choices={}) == replace(usual, choices={}):
                 raise InputError(f"experiment={experiment} sets nothing: give its file some grids")
             for own in composed.grids:
-                grid = _by_key([*launcher, *self.read(own)])
+                grid = _by_key([*launcher, *own, *self.read(composed.params)])
                 if command.keys() & {SAMPLES, ACCURACY}:
                     grid = {
                         k: override for k, override in grid.items() if k not in (SAMPLES, ACCURACY)

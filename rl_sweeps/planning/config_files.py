@@ -34,6 +34,8 @@ class Composed:
     """Its config. Loading that is several times as fast as a deep copy."""
     choices: dict[str, Any]
     grids: list[list[Override]]
+    params: list[Override]
+    """Those of Hydra's sweeper, which count only in a file without grids."""
     hydra_launcher: dict[str, Any]
 
 
@@ -117,12 +119,12 @@ class ConfigFiles:
             )
         params = (hydra["sweeper"].get("params") or {}).items()  # Those are in Hydra's grammar.
         grids = list(map(from_grid, plain.pop("grids", None) or []))
-        grids = grids or [[self.parse(f"{key}={value}") for key, value in params]]
         common = from_grid(plain.pop("every_grid", {}))
         composed = Composed(
             pickle.dumps(plain),
             hydra["runtime"]["choices"],
-            [common + own for own in grids],
+            [common + own for own in grids or [[]]],
+            [] if grids else [self.parse(f"{key}={value}") for key, value in params],
             hydra["launcher"],
         )
         return self._composed.setdefault(lines, composed)

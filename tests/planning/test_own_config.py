@@ -165,3 +165,8 @@ def test_a_config_yaml_needs_no_key_that_came_later(here):
     earlier = (line for line in packaged if not line.startswith(("x:", "  - trial")))
     here.write("conf/config.yaml", "\n".join(earlier))
     assert len(cells("T=10,20")) == 2
+
+
+def test_a_grid_takes_no_key_of_hydras(here):
+    here.write("conf/experiment/own.yaml", "grids:\n  - {hydra.mode: MULTIRUN, T: 10}")
+    assert "is not supported" in here.sweep("experiment=own agent=uniform env=chain", status=2)
