@@ -1,7 +1,7 @@
 """Checked, immutable settings: the base of every env, agent and architecture."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -79,6 +79,14 @@ class Settings(BaseModel):
                 "and its state is set up in reset(), start(), learn() or run()"
             )
         super().__init_subclass__(**options)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic would keep what was cached for the old values, such as an env's tables."""
+        copied = super().model_copy(update=update, deep=deep)
+        for name in list(vars(copied)) if update else ():
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del vars(copied)[name]
+        return copied
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], group: str = "") -> Self:

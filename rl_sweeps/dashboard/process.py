@@ -14,7 +14,6 @@ from typing import IO
 
 from rl_sweeps.dashboard.request import Errand
 
-_COMMAND = [sys.executable, "-P", "-m", "rl_sweeps.dashboard.wandb_client"]
 # How to reach the server and log in. The rest, such as WANDB_RUN_ID, would redirect our runs.
 _ACCESS = (
     "API_KEY",
@@ -99,7 +98,7 @@ def client(mode: str, data: Path | None = None) -> Iterator[Client]:
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name,
         tempfile.TemporaryFile("w+", errors="replace") as errors,
         subprocess.Popen(
-            _COMMAND,
+            [sys.executable, "-P", "-m", "rl_sweeps.dashboard.wandb_client"],
             bufsize=0,
             env=_environment(mode, Path(name), data or Path(name)),
             cwd=name,  # In the user's folder, wandb would pick up a config-defaults.yaml.

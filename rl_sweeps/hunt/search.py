@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import cycle
+from itertools import chain, cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from rl_sweeps.core.errors import InputError
 from rl_sweeps.hunt.candidates import Candidate, at_random, changed, families, sizes, smaller
 from rl_sweeps.hunt.quarry import Quarry
 
-_RUNS_A_ROUND, _PARENTS = 96, 3
+_RUNS_A_ROUND, _PARENTS, _SAMPLES_A_SIZE = 96, 3, 8
 # Fewer than this share of runs over the bar would take too many seeds to confirm.
 _RAREST = 1 / 20
 # A smaller MDP is taken only if its excess is safely over 1.
@@ -43,12 +43,14 @@ class Search:
         self.sizes: set[tuple[int, int, int]] = set()
         self.budgets: set[int] = set()
         self._parents: list[Lead] = []
-        self._refusal = ""
 
-    def _covered(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        reasons = list(map(self._quarry.why_not, candidates))
-        self._refusal = next(filter(None, reasons), self._refusal)
-        return [one for one, reason in zip(candidates, reasons, strict=True) if not reason]
+    def _check_that_some_are_covered(self) -> None:
+        rng = np.random.default_rng(0)
+        drawn = (at_random(*kind, rng) for kind in sizes() for _ in range(_SAMPLES_A_SIZE))
+        for candidate in chain(chain.from_iterable(families()), drawn):
+            if not (refusal := self._quarry.why_not(candidate)):
+                return
+        raise InputError(f"the claim covers no MDP that a hunt can try: {refusal}")
 
     def _ranked(self, candidates: Sequence[Candidate], seeds: int, nearness: int) -> list[Lead]:
         excess = self._quarry.excess(candidates, seeds, nearness)
@@ -57,7 +59,7 @@ class Search:
 
     def _best(self, candidates: Sequence[Candidate], seeds: int) -> Lead | None:
         """By stages. Each has fewer of them, and more seeds or a longer run."""
-        if not (pool := self._covered(candidates)):
+        if not (pool := [one for one in candidates if not self._quarry.why_not(one)]):
             return None
         is_far = self._quarry.goes_far(pool[0])
         stages = [(6, 12, -1), (2, 48, -1)] if is_far else [(8, 4, 1), (1, 4, -1)]
@@ -80,10 +82,6 @@ class Search:
         for group in families():
             yield group, max(1, min(16, _RUNS_A_ROUND // len(group)))
             yield from self._more(*next(drawn))
-        for _ in sizes():
-            yield from self._more(*next(drawn))
-        if not self.tried:
-            raise InputError(f"the claim covers no MDP that a hunt can try: {self._refusal}")
         while True:
             yield from self._more(*next(drawn))
 
@@ -100,6 +98,7 @@ class Search:
 
     def leads(self) -> Iterator[Lead]:
         """Without end."""
+        self._check_that_some_are_covered()
         for candidates, seeds in self._rounds():
             if lead := self._best(candidates, seeds):
                 if lead.can_be_confirmed:

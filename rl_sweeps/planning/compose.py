@@ -1,6 +1,6 @@
 """Turns a command's overrides into one resolved configuration for each combination of their values.
 
-Hydra composes each choice of group options once, which takes about 60 ms. Values are then set on
+Hydra composes each choice of group options once, which is slow. Values are then set on
 copies, so a sweep's planning time hardly grows with its cells.
 """
 
@@ -11,10 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, cast
-
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from typing import Any
 
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.keys import (
@@ -33,7 +30,7 @@ from rl_sweeps.core.position import Tie
 from rl_sweeps.planning import hydra_launchers
 from rl_sweeps.planning.config_files import ConfigFiles
 from rl_sweeps.planning.overrides import MAX_CELLS, Override
-from rl_sweeps.planning.ties import find_ties
+from rl_sweeps.planning.ties import find_ties, resolved
 
 _HYDRA_LAUNCHER = hydra_launchers.GROUP, hydra_launchers.PREFIX
 _SWEEPABLE = {*COMPONENT_GROUPS, *BUDGET_KEYS, "experiment"}
@@ -184,11 +181,7 @@ class Composer:
         ties = {}
         if "${" in repr(config):
             ties = find_ties(config)
-            try:
-                resolved = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
-            except OmegaConfBaseException as error:
-                raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
-            config = cast(dict[str, Any], resolved)
+            config |= resolved(config)
         return Combination(config, choices, grid, ties, flattened)
 
 

@@ -1,7 +1,7 @@
 """Loads the packaged YAML files and the user's with Hydra."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -39,6 +39,12 @@ class Composed:
     hydra_launcher: dict[str, Any]
 
 
+def _read_once(load: Callable[[str], Any]) -> Callable[..., Any]:
+    """Hydra would parse a dozen files anew for each composition. It changes what it is given."""
+    pickled = cache(lambda path: pickle.dumps(load(path)))
+    return lambda config_path: pickle.loads(pickled(config_path))
+
+
 class ConfigFiles:
     def __init__(self, config_dir: Path | None = None) -> None:
         version.setbase("1.3")
@@ -54,6 +60,8 @@ class ConfigFiles:
         self.hydra = Hydra.create_main_hydra2("rl-sweeps", search_path)
         hydra_launchers.register()
         self._loader = self.hydra.config_loader
+        for source in self._loader.get_sources():
+            vars(source)["load_config"] = _read_once(source.load_config)
         self._parser = make_parser(self._loader)
         self.options = cache(self._loader.get_group_options)
         self._composed: dict[tuple[str, ...], Composed] = {}

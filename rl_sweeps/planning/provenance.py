@@ -4,6 +4,7 @@ import platform
 import shlex
 import subprocess
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 
 from rl_sweeps import __version__
@@ -20,6 +21,7 @@ def _commit() -> str | None:
         return None
 
 
+@cache
 def library_versions() -> dict[str, str]:
     versions = {"rl-sweeps": __version__, "python": platform.python_version()}
     return versions | {library: version(library) for library in _LIBRARIES}

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
+from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.position import Tie
 
 _REFERENCE = re.compile(r"\$\{\s*(\.*)([\w.]+)\s*\}")
@@ -46,3 +48,13 @@ def find_ties(config: Mapping[str, Any]) -> dict[str, Tie]:
             )
         ties[key] = Tie(expression=tie.expression, on=tuple(on))
     return ties
+
+
+def resolved(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Its top keys that have a tie or are named in one. OmegaConf is slow to take in the rest."""
+    texts = "".join(tie.expression for _, tie in _expressions(config))
+    needed = {key: own for key, own in config.items() if str(key) in texts or "${" in repr(own)}
+    try:
+        return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(needed), resolve=True))
+    except OmegaConfBaseException as error:
+        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None

@@ -48,7 +48,7 @@ def test_the_limits_of_a_cgroup_are_heeded(here, monkeypatch, own, files):
     assert (machine.memory_bytes(), machine.cores()) == (GB, 2)
 
 
-def test_a_notebooks_backend_and_files_named_as_pythons_own_do_no_harm(user):
+def test_a_notebooks_backend_and_files_named_as_pythons_own_do_no_harm(user, cold):
     for name in ("queue", "signal", "random"):
         (user.home / f"{name}.py").write_text("raise SystemExit('the wrong one')")
     user.env["MPLBACKEND"], user.draws = "inline-but-not-installed", True

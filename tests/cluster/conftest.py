@@ -4,7 +4,7 @@ from support.cluster import Cluster, Site
 
 
 @pytest.fixture
-def at_site(user):
+def at_site(user, cold):
     """Starts a cluster with the given rules, and logs the user in."""
     clusters = []
 

@@ -238,6 +238,7 @@ def test_a_data_frame_of_any_types():
 
 
 def test_the_command_prints_records_and_draws(here):
+    here.user.draws = True
     here.write("a.csv", LONG)
     assert f'"slope": {SLOPE:.6f}'[:-1] in here.run("fit a.csv --x T --y regret --json --out f")
     assert sorted(path.suffix for path in (here.user.home / "f").iterdir()) == [".pdf", ".png"]
@@ -245,7 +246,7 @@ def test_the_command_prints_records_and_draws(here):
 
 @pytest.mark.parametrize(("x", "has_line"), [("episode", True), ("env.gap", False)])
 def test_a_figure_claims_no_more_than_the_file(here, monkeypatch, x, has_line):
-    charts = []
+    charts, here.user.draws = [], True
     monkeypatch.setattr("rl_sweeps.report.figures.drawing.save", lambda c, _: charts.append(c))
     here.write("a.csv", rows(f"{x},algo: a - regret", X, X**0.5))
     here.run("fit a.csv")

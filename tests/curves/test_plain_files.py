@@ -11,9 +11,7 @@ CURVES = np.outer(np.linspace(2.1, 3.1, 5), T**0.5)
 
 
 @pytest.fixture
-def slopes(here, monkeypatch):
-    monkeypatch.setattr("rl_sweeps.cli.fit._draw", lambda *_: None)
-
+def slopes(here):
     def fit(pattern, *options):
         files = sorted(here.user.home.glob(pattern))
         output = here.run_arguments(["fit", *files, *options, "--json"], 0)

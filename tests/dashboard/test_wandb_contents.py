@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from PIL import Image
 
 from rl_sweeps import api
 from rl_sweeps.dashboard.names import with_plain_keys
@@ -157,8 +158,15 @@ def test_a_trial_is_published_with_or_without_an_axis(here, server, runs):
     assert "loss_slope_verdict" not in single.summary
 
 
-def test_every_panel_has_data_after_an_extension_that_outnumbers_the_limit(here, server):
+def test_every_panel_has_data_after_an_extension_that_outnumbers_the_limit(
+    here, server, monkeypatch
+):
+    def blank(_, paths):
+        for path in paths:
+            Image.new("L", (1, 1)).save(path)
+
     here.user.draws = True
+    monkeypatch.setattr("rl_sweeps.report.figures.files._save", blank)
     here.sweep(TOY)
     here.run("publish out")
     here.sweep(f"{TOY} env.instance=range(0,12) seeds.count=2")

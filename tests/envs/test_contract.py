@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from rl_sweeps import api
 from rl_sweeps.api import EpisodicProblem, InputError
 from rl_sweeps.envs.as_gymnasium import GymnasiumView
 from rl_sweeps.envs.continuous.barron import Barron
@@ -111,3 +112,16 @@ def test_a_problem_without_its_optimal_values_points_to_trials():
 
     with pytest.raises(InputError, match=r"must define q_star.*api\.Trial"):
         Unsolved()
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"), [("besov", {"alpha": 2.0, "H": 2}), ("garnet", {"instance": 5})]
+)
+def test_a_changed_copy_of_a_used_env_is_the_changed_env(name, changes):
+    def values(env):
+        problem = env.episodic()
+        return problem.q_star(0, problem.nodes[:4]).tolist()
+
+    before = values(used := api.make("env", name, instance=0))
+    fresh = api.make("env", name, **{"instance": 0} | changes)
+    assert values(used.model_copy(update=changes)) == values(fresh) != before

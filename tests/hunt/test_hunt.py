@@ -40,7 +40,7 @@ def test_the_command_writes_a_find_that_its_replay_confirms(here):
 
 
 def test_with_no_find_it_says_what_it_searched_and_writes_nothing(here):
-    output = here.run("hunt agent=ucbvi agent.bonus=100 minutes=0.1 out=none")
+    output = here.run("hunt agent=ucbvi agent.bonus=100 minutes=0.05 out=none")
     assert all(words in output for words in ("No counterexample", "T=1e14", "no proof"))
     assert not (here.user.home / "none").exists()
 

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 
-@numba.njit
+@numba.njit(cache=True)
 def greedy_regret(K, gap, T, epsilon, rho, refits, rng):
     """It refits after the numbers of episodes in `refits`, or if that is empty after each."""
     exits = 0.5 - np.arange(K) * gap / K

@@ -91,7 +91,7 @@ def test_seeds_per_job_shrinks_to_fit_the_memory():
     assert max(job.bytes for job in missing_jobs(plan("T=1e6 memory_gb=1").cells)) <= 2**30
 
 
-def test_planning_loads_neither_torch_nor_wandb():
+def test_planning_loads_neither_torch_nor_wandb(cold):
     code = (
         "import sys, rl_sweeps.api; from rl_sweeps.cli.main import main;"
         "main(['experiment=quickstart', 'dry_run=true']);"

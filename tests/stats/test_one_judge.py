@@ -12,11 +12,6 @@ from hypothesis import strategies as st
 from rl_sweeps import api
 
 
-@pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
-    monkeypatch.setattr("rl_sweeps.cli.fit._draw", lambda *_: None)
-
-
 def fitted_by_the_command(here, x, y, more="", file="out/runs.csv"):
     output = here.run(f"fit {file} --x {x} --y {y} --json {more}")
     return json.JSONDecoder().raw_decode(output)[0]

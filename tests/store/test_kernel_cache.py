@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("cold")  # Numba reads its variables as it loads.
+
 PROGRAM = """
 from rl_sweeps.core.jit import caching_under
 import inner, numba

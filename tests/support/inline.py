@@ -1,6 +1,8 @@
 """What lets commands run quickly in the tests' own process."""
 
-import copy
+import hashlib
+import os
+import pickle
 import sys
 from concurrent.futures import Executor, Future
 from pathlib import Path
@@ -12,17 +14,20 @@ from rl_sweeps.planning.identity.user_code import UserCode
 from rl_sweeps.store.folder import Store
 
 
-def remember_compositions():
+def remember_compositions(folder):
     """Hydra would compose the same few files thousands of times. It still sees every edit."""
-    load, known = ConfigFiles._load, {}
+    load = ConfigFiles._load
+    folder.mkdir(exist_ok=True)
 
     def remembering(files, name, lines):
         sources = files.hydra.config_loader.get_sources()
         folders = [Path(source.path) for source in sources if source.provider == "user"]
         texts = {(p.relative_to(f), p.read_bytes()) for f in folders for p in f.rglob("*.y*ml")}
-        if (key := (name, *lines, frozenset(texts))) not in known:
-            known[key] = load(files, name, lines)
-        return copy.deepcopy(known[key])
+        known = folder / hashlib.sha256(repr((name, *lines, sorted(texts))).encode()).hexdigest()
+        if not known.exists():  # Every worker of pytest's reads and writes here.
+            (own := folder / str(os.getpid())).write_bytes(pickle.dumps(load(files, name, lines)))
+            own.replace(known)
+        return pickle.loads(known.read_bytes())
 
     ConfigFiles._load = remembering
 

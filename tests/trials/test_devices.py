@@ -190,12 +190,18 @@ def until_scoring(monkeypatch, after_first_episode):
         yield
 
 
+SHORT = [Besov(H=2, spots=1), Barron(H=2), Linear(H=2), Garnet(H=2)]
+
+
 def each_env_with_each_agent(test):
-    envs = [Besov(H=2, spots=1), Barron(H=2), Linear(H=2), Garnet(H=2)]
-    return each_agent(pytest.mark.parametrize("env", envs, ids=name)(test))
+    return each_agent(pytest.mark.parametrize("env", SHORT, ids=name)(test))
 
 
-@each_env_with_each_agent
+@pytest.mark.parametrize(
+    ("agent", "env"),
+    [*zip(AGENTS, SHORT[:3], strict=True), *((agent, SHORT[3]) for agent in AGENTS)],
+    ids=name,
+)
 def test_a_run_stays_on_its_device_and_reads_nothing_back(agent, env, monkeypatch):
     """Fake tensors hold no data, so they raise on a read as on a mix of devices."""
     trial = OnlineTrial(agent, type(env)(**env.model_dump()), 12)

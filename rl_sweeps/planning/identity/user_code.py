@@ -43,6 +43,12 @@ def _file_of(module: object) -> str:
     return (vars(module).get("__file__") or "") if type(module) is ModuleType else ""
 
 
+def _files_within(packages: Iterable[str]) -> dict[str, str]:
+    """Of their modules that are loaded."""
+    tops = set(packages)
+    return {n: _file_of(m) for n, m in sys.modules.items() if n.partition(".")[0] in tops}
+
+
 class _Loader(SourceFileLoader):
     code: "UserCode"
 
@@ -64,6 +70,7 @@ class UserCode:
     def __init__(self, import_paths: Sequence[str]) -> None:
         self.import_paths = import_paths
         self.read, self.tree = cache(Path.read_bytes), cache(self._tree)
+        self.imports = cache(lambda module: tuple(self._imports(module)))
         self.own_packages: set[str] = set()
         """Those that hold the user's classes. They count even if they are installed."""
         self.imported: set[str] = set()
@@ -98,7 +105,7 @@ class UserCode:
     def _tree(self, module: str) -> ast.Module:
         return syntax.parsed(self.read(self._files[module]))
 
-    def imports(self, module: str) -> Iterator[str]:
+    def _imports(self, module: str) -> Iterator[str]:
         """The names that may be modules which it imports, at its top or anywhere else."""
         parents = self.file_name(module).split("/")[:-1]
         yield ".".join(parents[:-1] if ".".join(parents) == module else parents)
@@ -144,8 +151,7 @@ class UserCode:
         """Of `sys.modules`. A package with compiled parts cannot be reloaded."""
         if not (wanted := {name for name in names if _file_of(sys.modules.get(name))}):
             return {}
-        packages = set(map(top_package, wanted))
-        files = {n: _file_of(m) for n, m in sys.modules.items() if top_package(n) in packages}
+        files = _files_within(map(top_package, wanted))
         compiled = {top_package(n) for n, file in files.items() if file and file[-3:] != ".py"}
         return {
             name: sys.modules.pop(name)
@@ -155,12 +161,14 @@ class UserCode:
         }
 
     def _imported_from_home(self) -> Iterator[str]:
-        files = [(name, _file_of(module)) for name, module in sys.modules.items()]
-        for folder in (os.path.join(one, "") for one in self.import_paths):
-            for name, file in files:
-                is_here = file.startswith(folder) and file.startswith(folder + top_package(name))
-                if is_here and not (name.startswith(("__", PACKAGE)) or is_library(Path(file))):
-                    yield name
+        folders = tuple(os.path.join(one, "") for one in self.import_paths)
+        # Libraries have thousands of modules, so packages are sifted first.
+        tops = {name: _file_of(module) for name, module in sys.modules.items() if "." not in name}
+        near = (name for name, file in tops.items() if not file or file.startswith(folders))
+        for name, file in _files_within(near).items():
+            is_here = file.startswith(tuple(folder + top_package(name) for folder in folders))
+            if is_here and not (name.startswith(("__", PACKAGE)) or is_library(Path(file))):
+                yield name
 
     @contextmanager
     def installed(self, afresh: bool = True) -> Iterator[None]:

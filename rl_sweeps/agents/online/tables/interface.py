@@ -70,7 +70,7 @@ class TableAgent(EpisodicAgent):
         """Roughly how often it plans in a run, by visits and by the clock."""
         pairs = task.facts.d * task.facts.actions
         growths = math.log(1 + task.T / pairs) / max(math.log(self.refit_growth), 1e-12)
-        episodes = np.geomspace(1, task.T, 64)
+        episodes = float(task.T) ** (np.arange(64) / 63)
         holds = np.maximum(self.longest_hold(episodes[1:].round()), 1)
         # A state's actions take turns, while states grow side by side. A first visit ends a plan.
         by_visits = task.facts.actions * math.sqrt(task.facts.d / 2) * growths + pairs / 2
