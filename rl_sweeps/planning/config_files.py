@@ -1,7 +1,7 @@
 """Loads the packaged YAML files and the user's with Hydra."""
 
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
+from hydra.plugins.config_source import ConfigSource
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from yaml import YAMLError
@@ -39,10 +40,12 @@ class Composed:
     hydra_launcher: dict[str, Any]
 
 
-def _read_once(load: Callable[[str], Any]) -> Callable[..., Any]:
-    """Hydra would parse a dozen files anew for each composition. It changes what it is given."""
-    pickled = cache(lambda path: pickle.dumps(load(path)))
-    return lambda config_path: pickle.loads(pickled(config_path))
+def _read_once(source: ConfigSource) -> None:
+    """Hydra would copy the source and parse its files anew for each question that it is asked."""
+    load = source.load_config
+    pickled = cache(lambda path: pickle.dumps(load(path)))  # Hydra changes what it is given.
+    vars(source)["load_config"] = lambda config_path: pickle.loads(pickled(config_path))
+    vars(source)["__deepcopy__"] = lambda _: source
 
 
 class ConfigFiles:
@@ -61,7 +64,7 @@ class ConfigFiles:
         hydra_launchers.register()
         self._loader = self.hydra.config_loader
         for source in self._loader.get_sources():
-            vars(source)["load_config"] = _read_once(source.load_config)
+            _read_once(source)
         self._parser = make_parser(self._loader)
         self.options = cache(self._loader.get_group_options)
         self._composed: dict[tuple[str, ...], Composed] = {}

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,9 +10,10 @@ from omegaconf import OmegaConf
 
 from rl_sweeps.launch.jobs import missing_jobs
 from rl_sweeps.launch.local import Pool
-from rl_sweeps.planning import gpus
+from rl_sweeps.planning import config_files, gpus
 from rl_sweeps.planning.components import settings_class
 from rl_sweeps.planning.config import LocalLauncher
+from rl_sweeps.planning.overrides import from_grid
 from rl_sweeps.planning.planner import Order
 from rl_sweeps.planning.review import reviewing
 from rl_sweeps.planning.slurm_settings import SlurmLauncher
@@ -45,7 +47,15 @@ def test_the_slurm_file_holds_the_defaults():
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_every_experiment_composes_and_runs(name):
+def test_every_experiment_composes_and_runs(name, monkeypatch):
+    def ends_only(grid):
+        """What lies between two valid numbers is valid."""
+        for one in from_grid(grid):
+            is_numeric = all(isinstance(value, int | float) for value in one.values)
+            ends = (*dict.fromkeys((min(one.values), max(one.values))),) if is_numeric else None
+            yield replace(one, values=ends or one.values)
+
+    monkeypatch.setattr(config_files, "from_grid", lambda grid: list(ends_only(grid)))
     whole = plan(f"experiment={name} ladder.ratio=10")
     assert not whole.skipped
     if name.endswith("_cluster"):

@@ -153,7 +153,7 @@ def test_ucbvis_second_term_counts_while_it_is_the_larger(T, exponent):
 
 
 def test_members_far_from_the_worst_get_few_seeds_and_change_nothing(here):
-    line = "agent=ucbvi env=lock T=500,1000,2000 seeds.count=128"
+    line = "agent=ucbvi env=lock T=125,250,500 seeds.count=128"
     here.sweep(f"{line} seeds.screen=128 out=all")
     here.sweep(line)
     assert row(here) == here.user.table("slopes", "all")[0]

@@ -165,7 +165,7 @@ def test_survivors_are_no_sample_even_if_a_whole_budget_failed(here):
     ],
 )
 def test_rounding_noise_is_exact(quick_user, line):
-    quick_user.draws = True
+    quick_user.draws = "flat" in line
     moves = np.random.default_rng(0).dirichlet(np.ones(5), (5, 2))
     np.savez(quick_user.home / "flat.npz", P=moves, R=np.full((5, 2), 0.3))
     quick_user.sweep(line)

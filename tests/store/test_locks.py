@@ -41,7 +41,7 @@ def test_a_lock_still_keeps_others_out(tmp_path, monkeypatch, number):
     assert not locks.is_held(path)
 
 
-def test_a_holder_killed_on_another_node_keeps_no_one_out(tmp_path, monkeypatch):
+def test_a_holder_killed_on_another_node_keeps_no_one_out(tmp_path, monkeypatch, cold):
     refuse_locks(monkeypatch, errno.ENOLCK)
     monkeypatch.setattr(locks, "LEASE_SECONDS", 0.5)
     path, pipes = tmp_path / "lock", {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -28,7 +28,8 @@ import psutil
 _LIBRARIES = """
 filelock hydra._internal.hydra jinja2 joblib loky matplotlib.backends.backend_agg
 matplotlib.backends.backend_pdf matplotlib.figure pandas pydantic.main rich.console scipy.optimize
-scipy.sparse.linalg scipy.stats torch wandb wandb.apis.public wandb_workspaces.workspaces
+requests scipy.sparse.linalg scipy.stats torch wandb wandb.apis._generated wandb.apis.public
+wandb.sdk.artifacts._generated wandb_workspaces.workspaces
 """
 _STAND_IN = """#!{python} -IS
 import json, os, signal, socket, sys

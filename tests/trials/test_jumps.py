@@ -40,7 +40,6 @@ def measured(agent, env, T, seeds):
     return found | {"midway": np.array([r.curve["regret"][-8] for r in results])}
 
 
-@pytest.mark.parametrize("episodes_an_edge", [0, 0.2], ids=["jumps", "mixed"])
 @pytest.mark.parametrize(
     ("agent", "env", "T"),
     [
@@ -54,19 +53,20 @@ def measured(agent, env, T, seeds):
     ],
     ids=["lock", "replay", "garnet", "shared counters", "needle", "policy", "psrl"],
 )
-def test_jumps_have_the_law_of_steps(monkeypatch, agent, env, T, episodes_an_edge):
+def test_jumps_have_the_law_of_steps(monkeypatch, agent, env, T):
     seeds = (
         300 if isinstance(agent, Psrl) or env.is_random or getattr(agent, "rho", 1) < 1 else 3000
     )
     plain = measured(agent, env, T, range(seeds))
     monkeypatch.setattr(play, "MOST_SHORT_STEPS", 0)
-    monkeypatch.setattr(play, "_EPISODES_AN_EDGE", episodes_an_edge)
-    jumped = measured(agent, env, T, range(seeds, 2 * seeds))
-    for name, values in plain.items():
-        noise = np.sqrt((values.var() + jumped[name].var()) / seeds)
-        assert abs(values.mean() - jumped[name].mean()) <= 4 * noise + 1e-9, name
-        ours, theirs = jumped[name].round(6), values.round(6)
-        assert stats.ks_2samp(ours, theirs, method="asymp").pvalue > 1e-4, name
+    for episodes_an_edge in (0, 0.2):  # Jumps alone, and mixed with steps.
+        monkeypatch.setattr(play, "_EPISODES_AN_EDGE", episodes_an_edge)
+        jumped = measured(agent, env, T, range(seeds, 2 * seeds))
+        for name, values in plain.items():
+            noise = np.sqrt((values.var() + jumped[name].var()) / seeds)
+            assert abs(values.mean() - jumped[name].mean()) <= 4 * noise + 1e-9, name
+            ours, theirs = jumped[name].round(6), values.round(6)
+            assert stats.ks_2samp(ours, theirs, method="asymp").pvalue > 1e-4, name
 
 
 def test_the_worst_lock_has_the_regret_of_a_walk_under_zero():

@@ -53,7 +53,7 @@ def test_a_trial_gets_seeds_a_store_verdicts_and_a_report(here):
 
 def test_a_trial_gets_worst_and_best_and_more_seeds(here):
     chosen = "trial.power=0.5,0.7,0.9 worst=trial.power trial.level=2,3,4 best=trial.level"
-    here.sweep(f"{POWER} {chosen} trial.spread=0.5 seeds.half_width=0.02")
+    here.sweep(f"{POWER} {chosen} trial.spread=0.3 seeds.half_width=0.02")
     (row,) = rows(here)
     assert rows(here, "means")[0]["chosen"] == "trial.power=0.5, trial.level=2"
     assert float(row["low"]) < -0.5 < float(row["high"]) <= float(row["low"]) + 0.04
