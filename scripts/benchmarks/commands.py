@@ -23,20 +23,6 @@ def command(line):
     subprocess.run([*COMMAND, *line.split()], check=True, capture_output=True)
 
 
-def sweep_seconds(line, workers):
-    with tempfile.TemporaryDirectory() as folder:
-        return best(partial(command, f"{line} launcher.workers={workers} out={folder}"), 1)
-
-
-def workers():
-    sweep_seconds("T=10 wandb=disabled", 1)  # It may compile.
-    line = "agent=dnn_vi env.instance=0 agent.refit_decay=0 seeds.count=32 T=500,1000,2000"
-    one, two = in_turns(
-        [partial(sweep_seconds, f"{line} wandb=disabled", n) for n in (1, 2)], 2, min
-    )
-    row(f"`{line}` on 2 workers", f"{two:.1f} s", f"on 1: {one:.1f} s", one / two)
-
-
 def latency():
     row("`--help`", f"{best(lambda: command('--help')):.2f} s")
     with tempfile.TemporaryDirectory() as folder:

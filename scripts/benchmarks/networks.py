@@ -49,15 +49,6 @@ def batching():
         row(f"`{name}`, T=2000, 8 seeds", summary(*ours), baseline, plain[0] / ours[0])
 
 
-def path_norm():
-    """The projection's share of a run, from the same run without it."""
-    runs = [partial(trial("snn_vi", path_norm=bound).run, range(32)) for bound in (1, None)]
-    trial("snn_vi", T=10).run([0])
-    bounded, free = in_turns([partial(best, run, 1) for run in runs], 3, min)
-    baseline = f"with no constraint: {free:.1f} s"
-    row("`snn_vi`, T=2000, 32 seeds", f"{bounded:.1f} s", baseline, free / bounded)
-
-
 def wide_step():
     sizes, n, steps, rng = (4, 512, 512, 512, 512, 3), 256, 200, np.random.default_rng(0)
     limits = FunctionClass(sizes)

@@ -9,17 +9,17 @@ from rl_sweeps.planning.config import thread_limits
 
 ROWS = {
     "oracles": ["kernels", "counts"],
-    "networks": ["batching", "path_norm", "wide_step", "dqn", "gpu"],
+    "networks": ["batching", "wide_step", "dqn", "gpu"],
     "argmin": ["effort", "gaps"],
     "hunts": ["wrong_agents", "right_agents", "step_agents"],
     "tables": ["play", "rlberry", "spacing"],
     "lock": ["designs", "optimists"],
     "calibration": ["calibration", "settling"],
-    "commands": ["workers", "latency", "store", "growth", "publishing"],
+    "commands": ["latency", "store", "growth", "publishing"],
     "page": ["page"],
     "curves": ["large_files"],
 }
-ON_ALL_CORES = {"workers", "latency", "store", "publishing", "page", "calibration", "settling"}
+ON_ALL_CORES = {"latency", "store", "publishing", "page", "calibration", "settling"}
 ON_ALL_CORES |= {"effort", "wrong_agents", "right_agents"}
 MODULES = {name: module for module, names in ROWS.items() for name in names}
 

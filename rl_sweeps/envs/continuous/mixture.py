@@ -16,7 +16,7 @@ exploratory action reaches every state-action pair.
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Annotated, Self
 
 import numpy as np
@@ -202,12 +202,8 @@ class MixtureEnv(EpisodicEnv):
     def memory(self) -> float:
         return 8.0 * (1 << LOG2_NODES) * (6 * self.d + 16 * self.actions)
 
-    @cached_property
-    def _problem(self) -> MixtureProblem:
-        return MixtureProblem(self.functions, self.d, self.H)
-
     def episodic(self) -> MixtureProblem:
-        return self._problem
+        return MixtureProblem(self.functions, self.d, self.H)
 
     def _facts(self, alpha: float | None, barron: bool, norm: float | None) -> EpisodicFacts:
         return EpisodicFacts(
