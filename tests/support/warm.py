@@ -11,7 +11,6 @@ import importlib
 import json
 import os
 import runpy
-import select
 import signal
 import socket
 import socketserver
@@ -20,7 +19,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -115,15 +114,16 @@ class _Start(socketserver.BaseRequestHandler):
             os._exit(_become(files, *json.loads(asked)))
         for file in files:
             os.close(file)
-        ended = os.pidfd_open(child)
-        while ended not in select.select([self.request, ended], [], [])[0]:
-            # The line closes if the stand-in is killed.
-            if not (number := self.request.recv(1)):
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
-                return
-            os.kill(child, number[0])
-        self.request.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        threading.Thread(target=self._pass_on_signals, args=[child], daemon=True).start()
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with suppress(ConnectionError):
+            self.request.send(b"%d" % status)
+
+    def _pass_on_signals(self, child):
+        with suppress(OSError):
+            while number := self.request.recv(1):
+                os.kill(child, number[0])
+            os.kill(child, signal.SIGKILL)  # The line closes if the stand-in is killed.
 
 
 class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
@@ -149,7 +149,9 @@ def warm_python():
     command = [sys.executable, "-P", __file__]
     with tempfile.TemporaryDirectory() as folder:
         stand_in, address = Path(folder, "python"), os.path.join(folder, "socket")
-        stand_in.write_text(_STAND_IN.format(python=sys.executable, address=address))
+        stand_in.write_text(
+            _STAND_IN.format(python=Path(sys.executable).resolve(), address=address)
+        )
         stand_in.chmod(0o700)
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
         with subprocess.Popen(
