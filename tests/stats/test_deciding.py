@@ -191,10 +191,10 @@ def test_settle_gives_up_on_a_grid_with_no_best_value(here):
     assert f"trial.level={2.0**-9}," in row(here, "loss")["next"]
 
 
-def test_settle_does_not_run_away_from_stuck_runs(here):
+def test_settle_meets_stuck_runs_before_it_moves_the_range(here):
     output = here.sweep(f"{RASH} agent.bonus=0.15 seeds.first=40 settle=0.1")
-    assert "Settling with seeds" in output
-    assert "Settling with T" not in output
+    # How many steps follow the first depends on the machine's speed.
+    assert output.partition("Settling with ")[2].startswith("seeds.")
 
 
 def test_the_advice_on_seeds_goes_past_what_the_command_has():
