@@ -55,11 +55,9 @@ def _values(given: Combination, trial: BaseTrial) -> Iterator[tuple[str, Any, An
 def spelt_out(given: Combination, trial: BaseTrial) -> dict[str, str]:
     found = {}
     for key, value, default in _values(given, trial):
-        value = given.ties[key].expression if key in given.ties else value
-        if value != default or (key in given.overrides and len(given.overrides[key].values) > 1):
-            found[key] = (
-                listed([float(value)])
-                if key in (EPISODES, SAMPLES) and key not in given.ties
-                else typed(value)
-            )
+        is_swept = key in given.overrides and len(given.overrides[key].values) > 1
+        if tie := given.ties.get(key):
+            found[key] = tie.expression if isinstance(value, dict | list) else typed(tie.expression)
+        elif value != default or is_swept:
+            found[key] = listed([float(value)]) if key in (EPISODES, SAMPLES) else typed(value)
     return found

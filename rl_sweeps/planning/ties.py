@@ -8,6 +8,7 @@ from typing import Any, cast
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from rl_sweeps.core.commands import typed
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.core.position import Tie
 
@@ -24,15 +25,22 @@ for _name, _resolver in _RESOLVERS.items():
 def _expressions(
     config: Mapping[str, Any], path: tuple[str, ...] = ()
 ) -> Iterator[tuple[str, Tie]]:
+    """A setting that is a mapping follows all that its items follow."""
     for name, value in config.items():
+        if "${" not in (text := str(value)):
+            continue
+        own = (*path, str(name))
         if isinstance(value, dict):
-            yield from _expressions(value, (*path, str(name)))
-        elif "${" in (text := str(value)):
-            on = (
+            yield from (inner := list(_expressions(value, own)))
+            on = [key for _, tie in inner for key in tie.on]
+        else:
+            on = [
                 ".".join([*(path[: len(path) + 1 - len(dots)] if dots else ()), target])
                 for dots, target in _REFERENCE.findall(text)
-            )
-            yield ".".join([*path, str(name)][:2]), Tie(expression=text, on=tuple(on))
+            ]
+        if path or not isinstance(value, dict):
+            expression = text if isinstance(value, str) else typed(value)
+            yield ".".join(own), Tie(expression=expression, on=tuple(dict.fromkeys(on)))
 
 
 def find_ties(config: Mapping[str, Any]) -> dict[str, Tie]:

@@ -11,6 +11,7 @@ from rl_sweeps import api
 from rl_sweeps.agents.online.snn_vi import SnnVI
 from rl_sweeps.core.errors import InputError
 from rl_sweeps.launch.jobs import missing_jobs
+from stats.test_one_judge import assert_one_judge
 from support import plans
 from support.manual import Page
 
@@ -74,6 +75,25 @@ def test_best_goes_by_the_measure_that_is_judged_and_says_so(here, is_claimed):
 def test_a_key_that_another_measure_claims_leaves_this_ones_bound_alone(here):
     here.sweep("trial=experiments.Declared trial.n=10,100,1000 trial.level=${trial.n}")
     assert brief(rows(here)[0]) == ("trial.n", -0.5, "matches")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "trial.model.width=${trial.n} trial.model.power=0.5,1",
+        "trial.model.width=[${trial.n},${trial.n}] trial.model.power=0.5,1",
+        "trial.model={width:${trial.n},power:0.5},{width:${trial.n},power:1}",
+        "trial.model.width=${trial.n} trial.model.power=${trial.power} trial.power=0.5,1",
+    ],
+)
+def test_a_tie_within_a_mapping_stays_in_its_series_and_its_command(here, keys):
+    line = f"trial=experiments.Nested trial.n=10,100,1000 {keys}"
+    here.sweep(line)
+    assert [brief(row)[1:] for row in rows(here)] == [(-0.5, "matches"), (-1, "below")]
+    assert_one_judge(here)
+    cells = plans.plan(line).cells
+    spelt = (" ".join(map("=".join, cell.keys.items())) for cell in cells)
+    assert [plans.plan(one).cells[0].id for one in spelt] == [cell.id for cell in cells]
 
 
 def test_settings_that_differ_in_letter_case_stay_apart(here):

@@ -41,6 +41,13 @@ class Declared(Power):
         return {"norm": self.power, "loss": loss}
 
 
+class Nested(Power):
+    model: dict = {}  # noqa: RUF012
+
+    def run(self, rng):
+        return {"loss": 1 / np.sum(self.model["width"]) ** self.model["power"]}
+
+
 class Placed(Power):
     def run(self, rng, device):
         return super().run(rng) | {"on_gpu": device == "cuda"}
