@@ -1,7 +1,7 @@
 """Orders a round's jobs so that every series has a first slope early."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from rl_sweeps.core.cell import Cell
@@ -16,11 +16,16 @@ from rl_sweeps.stats.verdicts import MIN_SEEDS
 _QUICK_SHARE = 0.2
 
 
+def to_compile(cells: Iterable[Cell]) -> dict[str, float]:
+    """The kernels that they need and the cache lacks, with the seconds that each takes."""
+    kernels = dict(item for cell in cells for item in cell.packing.cost.kernels.items())
+    return {name: seconds for name, seconds in kernels.items() if not is_cached(name)}
+
+
 def _one_for_each_kernel(jobs: Sequence[Job], cells: Sequence[Cell]) -> list[Job]:
     """Workers that start on these compile different kernels, and load each other's later."""
     kernels = {cell.id: cell.packing.cost.kernels for cell in cells}
-    missing = {name for own in kernels.values() for name in own}
-    missing = {name for name in missing if not is_cached(name)}
+    missing = set(to_compile(cells))
     quickest: dict[frozenset[str], Job] = {}
     for job in sorted(jobs, key=lambda job: job.seconds):
         if own := frozenset(missing.intersection(kernels[job.cell_id])):

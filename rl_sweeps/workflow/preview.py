@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from rl_sweeps.core.jit import is_cached
 from rl_sweeps.launch.jobs import Job, missing_jobs, runs_of
-from rl_sweeps.launch.order import slopes_first
+from rl_sweeps.launch.order import slopes_first, to_compile
 from rl_sweeps.launch.status import Status
 from rl_sweeps.project.overview import stored_plans
 from rl_sweeps.project.succession import Succession, successions
@@ -45,9 +44,7 @@ class Preview:
         if not all(job.is_timed for job in self.jobs):
             return "of unknown length"
         waiting = {job.cell_id for job in self.jobs}
-        costs = (cell.packing.cost for cell in self.plan.cells if cell.id in waiting)
-        kernels = {name: seconds for cost in costs for name, seconds in cost.kernels.items()}
-        once = sum(seconds for name, seconds in kernels.items() if not is_cached(name))
+        once = sum(to_compile(cell for cell in self.plan.cells if cell.id in waiting).values())
         text = f"about {duration(sum(job.seconds for job in self.jobs))} of one core"
         return f"{text}, and {duration(once)} to compile this once" if once else text
 
