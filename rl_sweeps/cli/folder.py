@@ -10,7 +10,7 @@ from rl_sweeps.cli.progress import print_beats, print_failures
 from rl_sweeps.cli.terminal import plain_console, print_unchecked
 from rl_sweeps.core.records import grouped
 from rl_sweeps.core.runs import RunSet
-from rl_sweeps.report.wording import duration
+from rl_sweeps.report.wording import duration, plural
 from rl_sweeps.store.beats import read_beats
 from rl_sweeps.store.folder import Store
 
@@ -30,7 +30,7 @@ def status(arguments: Namespace) -> int:
         status = replace(status, running=here, pending=status.pending - here)
     states = "done", "running", "queued", "failed", "pending"
     parts = ", ".join(f"{len(getattr(status, state))} {state}" for state in states)
-    console.print(f"{status.total} runs: {parts}")
+    console.print(f"{plural(status.total, 'run')}: {parts}")
     jobs = Counter(
         f"{entry.state} ({entry.reason})" if entry.state == "PENDING" else entry.state
         for entry in status.queue.active

@@ -19,7 +19,7 @@ _LONG_RUN_SECONDS = 3600
 
 def _line(cells: Sequence[Cell]) -> str:
     first, last = cells[0].position, cells[-1].position
-    cost = f"{len(cells[0].seeds)} seeds"
+    cost = plural(len(cells[0].seeds), "seed")
     if cells[0].packing.cost.is_known:
         cost += f", about {duration(sum(cell.packing.seconds(len(cell.seeds)) for cell in cells))}"
     if first.seeds_due:
@@ -80,7 +80,8 @@ def print_preview(console: Console, preview: "Preview") -> None:
     status, jobs = preview.status, preview.jobs
     for line in _warnings(preview):
         console.print(line, style="yellow")
-    summary = f"{len(preview.plan.cells)} cells, {status.total} runs: {len(status.done)} done, "
+    cells, runs = plural(len(preview.plan.cells), "cell"), plural(status.total, "run")
+    summary = f"{cells}, {runs}: {len(status.done)} done, "
     if in_queue := len(status.running | status.queued):
         summary += f"{in_queue} in SLURM's queue, "
     summary += f"{len(runs_of(jobs))} to compute"

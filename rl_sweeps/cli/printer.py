@@ -15,7 +15,7 @@ from rl_sweeps.cli.terminal import (
 )
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.launch.jobs import Job
-from rl_sweeps.report.wording import disk
+from rl_sweeps.report.wording import disk, plural
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.progress import ProgressBar
 
@@ -55,7 +55,7 @@ class Printer(Observer):
         print_failures(self._aside, results.cells, failures, True, results.folder)
         counts = results.counts(results.blocks)
         pending = counts["pending"] + counts["failed"] - len(failures)
-        text = f"\n{counts['done']} runs done, {len(failures)} failed, {pending} pending"
+        text = f"\n{plural(counts['done'], 'run')} done, {len(failures)} failed, {pending} pending"
         if counts["damaged"]:
             text += f" ({counts['damaged']} of them damaged on disk: resume the sweep)"
         if counts["stale"]:

@@ -9,6 +9,7 @@ from typing import Any
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from rl_sweeps.hunt.candidates import Candidate
+from rl_sweeps.report.wording import plural
 from rl_sweeps.stats.advice import listed
 from rl_sweeps.stats.finding import Finding
 from rl_sweeps.trials.values import Values
@@ -19,10 +20,6 @@ _ORIGINS = {
     "random": "random ones",
     "changed": "changes to the worst so far",
 }
-
-
-def _counted(number: int, thing: str) -> str:
-    return f"{number} {thing}" if number == 1 else f"{number} {thing}s"
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,7 @@ class Hunt:
         states, actions, H = map(max, zip(*self.sizes, strict=True))
         return (
             f"It played {sum(self.tried.values()):,} MDPs ({kinds}), of up to {states} states, "
-            f"{actions} actions and {_counted(H, 'step')}, up to T={listed(self.budgets[-1:])}."
+            f"{actions} actions and {plural(H, 'step')}, up to T={listed(self.budgets[-1:])}."
         )
 
     def sentences(self) -> list[str]:
@@ -107,7 +104,7 @@ class Hunt:
         slope, x, bound = finding.slope, finding.points.x, finding.bound
         assert bound
         times = finding.points.y[-1] / find.bars[-1]
-        sizes = f"{_counted(states, 'state')}, {actions} actions and {_counted(H, 'step')}"
+        sizes = f"{plural(states, 'state')}, {actions} actions and {plural(H, 'step')}"
         return [
             f"The claim of {self.agent} is broken by an MDP of {sizes}.",
             f"From T={listed(x[:1])} to {listed(x[-1:])}, its {finding.title} grows there as "

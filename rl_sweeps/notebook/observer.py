@@ -11,6 +11,7 @@ from rich.console import Console
 from rl_sweeps.core.runs import Failures
 from rl_sweeps.launch.jobs import Job, Watcher, runs_of
 from rl_sweeps.report.results import Results
+from rl_sweeps.report.wording import plural
 from rl_sweeps.workflow.observer import Observer
 from rl_sweeps.workflow.preview import Preview
 from rl_sweeps.workflow.progress import ProgressBar
@@ -49,8 +50,8 @@ class NotebookObserver(Observer):
             self.remark(f"skipped: {notice}")
 
     def dry_run(self, preview: Preview) -> None:
-        runs = len(runs_of(preview.jobs))
-        print(f"{len(preview.plan.cells)} cells; {runs} runs to compute, {preview.time}")
+        cells, runs = len(preview.plan.cells), len(runs_of(preview.jobs))
+        print(f"{plural(cells, 'cell')}; {plural(runs, 'run')} to compute, {preview.time}")
 
     def watch(self, jobs: Sequence[Job]) -> AbstractContextManager[Watcher]:
         if not self._progress:

@@ -100,7 +100,7 @@ api.sweep({"agent.regressor": Squashed}, dry_run=True)
         "[[3, False, 2, 2.5], [4, False, 2, 2.5], [3, True, 2, 0.0], [4, True, 2, 0.0]]" in output
     )
     assert "cannot get Unsaved: it holds a random generator" in output
-    assert "1 cells; 8 runs to compute" in output
+    assert "1 cell; 8 runs to compute" in output
     assert (user.home / "values.pdf").exists()
 
 
