@@ -40,8 +40,8 @@ def summary(seconds, results):
 
 def batching():
     for name in ENVS:
-        trial(name, T=10).run([0])
         whole = trial(name)
+        whole.run(range(8))  # A shorter run would leave some kernels to compile.
         ours = timed(partial(whole.run, range(8)))
         with patch.object(q_network, "QNetwork", PlainQNetwork):
             plain = timed(lambda: [whole.run([seed])[0] for seed in range(8)])  # noqa: B023
