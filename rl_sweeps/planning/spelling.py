@@ -55,9 +55,12 @@ def _values(given: Combination, trial: BaseTrial) -> Iterator[tuple[str, Any, An
 def spelt_out(given: Combination, trial: BaseTrial) -> dict[str, str]:
     found = {}
     for key, value, default in _values(given, trial):
+        tie = given.ties.get(key)
         is_swept = key in given.overrides and len(given.overrides[key].values) > 1
-        if tie := given.ties.get(key):
+        if (tie.expression if tie else value) == default and not is_swept:
+            continue
+        if tie:
             found[key] = tie.expression if isinstance(value, dict | list) else typed(tie.expression)
-        elif value != default or is_swept:
+        else:
             found[key] = listed([float(value)]) if key in (EPISODES, SAMPLES) else typed(value)
     return found
