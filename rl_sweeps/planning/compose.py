@@ -181,7 +181,7 @@ class Composer:
         ties = {}
         if "${" in repr(config):
             ties = find_ties(config)
-            config |= resolved(config)
+            config |= resolved(config, ties)
         return Combination(config, choices, grid, ties, flattened)
 
 

@@ -58,9 +58,9 @@ def find_ties(config: Mapping[str, Any]) -> dict[str, Tie]:
     return ties
 
 
-def resolved(config: Mapping[str, Any]) -> dict[str, Any]:
+def resolved(config: Mapping[str, Any], ties: Mapping[str, Tie]) -> dict[str, Any]:
     """Its top keys that have a tie or are named in one. OmegaConf is slow to take in the rest."""
-    texts = "".join(tie.expression for _, tie in _expressions(config))
+    texts = "".join(tie.expression for tie in ties.values())
     needed = {key: own for key, own in config.items() if str(key) in texts or "${" in repr(own)}
     try:
         return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(needed), resolve=True))
