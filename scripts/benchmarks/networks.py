@@ -108,7 +108,7 @@ def gpu():
 def _on_gpu(work, shape):
     whole = OnlineTrial(make("agent", "dnn_vi"), make("env", "besov", instance=0), 2000, shape)
     backend.peak_bytes()
-    trial("dnn_vi", T=10).run([0])
+    whole.run(range(8))
     seconds, results = timed(partial(whole.run, range(8)))
     baseline = f"one core: 32 times 8 seeds' {summary(seconds, results)}"
     trial("dnn_vi", T=10).run([0], "cuda")
